@@ -10,7 +10,8 @@ import { processBatch } from "./support/batch.ts";
 import { classifyEnvironment, readEnvironment } from "./support/config.ts";
 
 const config = readEnvironment(classifyEnvironment);
-const settings = { graceMs: config.ROLLCALL_GRACE, retentionMs: config.ROLLCALL_RETENTION_DAYS * DAY };
+const retentionMs = config.ROLLCALL_RETENTION_DAYS * DAY;
+const settings = { graceMs: config.ROLLCALL_GRACE, retentionMs, gathersRoutine: true };
 const table = new DynamoTable(new DynamoDBClient(CLIENT_OPTIONS), config.ROLLCALL_TABLE);
 const policy = senderPolicy(table, config.ROLLCALL_SENDERS);
 const logger = new Logger();

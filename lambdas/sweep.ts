@@ -34,7 +34,7 @@ export async function handler(_: unknown, context: Pick<Context, "getRemainingTi
     metrics.addMetric("SilentClusters", MetricUnit.Count, silent.clusters.length);
     metrics.addMetric("SilentSources", MetricUnit.Count, silent.sources.length);
     if (silent.clusters.length + silent.sources.length > 0) logger.warn("No events are coming from these", silent);
-    await queue.send(await dueChecks(table, records));
+    await queue.send(await dueChecks(table, records, Date.now()));
 
     const { problems = [] } =
       (await notifier?.tick(context.getRemainingTimeInMillis() - POST_TIMEOUT - 5 * SECOND)) ?? {};

@@ -1,15 +1,27 @@
 import { brotliCompressSync, brotliDecompressSync, constants, deflateRawSync, inflateRawSync } from "node:zlib";
 import { UserError } from "../errors.ts";
+import { liftIds, restoreIds } from "./ids.ts";
 
 /** The first byte of every stored value. docs/storage.md says how it is raised. */
-export const STORE_FORMAT = 1;
+export const STORE_FORMAT = 2;
 
 /** The second byte. */
 const PACKING = { plain: 0, deflate: 1, brotli: 2 } as const;
 
+/** The two bytes above, and then the length of the ids. */
+const HEADER_BYTES = 6;
+
 // A row is too short to compress by itself. Stored rows cannot be read without these exact bytes: never edit them.
+// Deflate counts from the end, so more may be put in front.
 const DICTIONARY = Buffer.from(
   [
+    '{"segment":{"start":0,"graceMs":300000,"openedAt":17,"keepUntil":18,"series":[[0,[{"type":"write","id":,"time":17',
+    ',"auditID":,"namespace":"","story":"","actor":{"user":"system:serviceaccount:kube-system:generic-garbage-collector"',
+    'ttl-after-finished-controller"},"target":{"group":"batch","version":"v1","resource":"jobs","kind":"Job","name":"',
+    '","uid":},"resourceVersion":,"verb":"create","workload":true,"creates":"yes","createdAt":17,"manifest":true,',
+    '"generatedName":true}]],[1,{"keys":["type","id","time","auditID","namespace","story","actor","target","verb",',
+    '"workload","createdAt","deleting","manifest","generatedName"],"patches":[0,[false],0]}]]},"clock":{"now":0}}',
+    '{"after":,"class":"deleted","classes":["created"],"changes":[],"summary":"created","routine":"job"}]"expiresAt":18',
     '{"story":"facts":{"type":"spurious-rollout","missed-rollout","auditIDs":["certainty":"observed","inferred","dueAt":',
     '"resolvedAt":"details":{"reason":"fields":["revision":"podsReplaced":"writers":["status":"waiting","open","resolved"',
     '"workload":true,"firstSeen":"createdAt":"deletedAt":"manifest":{"way":"replace","writer":"tool":"helm","kubectl/v1.',
@@ -34,11 +46,15 @@ export function compress(text: string): Buffer {
 }
 
 export function encodeText(json: string): Uint8Array {
-  const framed = (packing: number, bytes: Uint8Array): Buffer =>
-    Buffer.concat([Buffer.of(STORE_FORMAT, packing), bytes]);
-  if (json.length < 200) return framed(PACKING.plain, Buffer.from(json));
-  if (json.length < 4000) return framed(PACKING.deflate, deflateRawSync(json, { dictionary: DICTIONARY, memLevel: 4 }));
-  return framed(PACKING.brotli, compress(json));
+  if (json.length < 200) return Buffer.concat([Buffer.of(STORE_FORMAT, PACKING.plain), Buffer.from(json)]);
+  const { text, ids } = liftIds(json);
+  const packing = text.length < 4000 ? PACKING.deflate : PACKING.brotli;
+  const header = Buffer.alloc(HEADER_BYTES);
+  header.set([STORE_FORMAT, packing]);
+  header.writeUInt32BE(ids.length, 2);
+  const packed =
+    packing === PACKING.deflate ? deflateRawSync(text, { dictionary: DICTIONARY, memLevel: 4 }) : compress(text);
+  return Buffer.concat([header, ids, packed]);
 }
 
 export function encode(value: unknown): Uint8Array {
@@ -48,16 +64,26 @@ export function encode(value: unknown): Uint8Array {
 /** Values were validated on their way in, so only the format is checked. */
 export function decode<Value>(data: Uint8Array): Value {
   const [format, packing] = data;
-  if (format !== STORE_FORMAT) {
+  if (!isReadableFormat(format)) {
     throw new UserError(
       `The history holds an item of format ${format}, and this Rollcall reads format ${STORE_FORMAT}; upgrade it.`,
     );
   }
-  const bytes = Buffer.from(data.buffer, data.byteOffset + 2, data.byteLength - 2);
-  if (packing === PACKING.plain) return JSON.parse(bytes.toString());
-  const json =
+  const bytes = Buffer.from(data.buffer, data.byteOffset, data.byteLength);
+  if (packing === PACKING.plain) return JSON.parse(bytes.toString("utf8", 2));
+  if (format === 1) return JSON.parse(expand(packing, bytes.subarray(2)));
+  const idsEnd = HEADER_BYTES + bytes.readUInt32BE(2);
+  return JSON.parse(restoreIds(expand(packing, bytes.subarray(idsEnd)), bytes.subarray(HEADER_BYTES, idsEnd)));
+}
+
+export function isReadableFormat(format: number | undefined): boolean {
+  return format !== undefined && format >= 1 && format <= STORE_FORMAT;
+}
+
+function expand(packing: number | undefined, bytes: Buffer): string {
+  const text =
     packing === PACKING.deflate
       ? inflateRawSync(bytes, { dictionary: DICTIONARY, chunkSize: 4000 })
       : brotliDecompressSync(bytes);
-  return JSON.parse(json.toString());
+  return text.toString();
 }

@@ -15,7 +15,7 @@ import {
 import { join } from "node:path";
 import { type Database, open, type RootDatabase } from "lmdb";
 import { messageOf, UserError } from "../errors.ts";
-import { STORE_FORMAT } from "./codec.ts";
+import { isReadableFormat, STORE_FORMAT } from "./codec.ts";
 
 const STORE_FILE = "history.mdb";
 const KEY_FILE = "redaction.key";
@@ -45,7 +45,7 @@ export class EmbeddedStore {
     }
     const format = this.note<number>("format");
     if (format === undefined) this.transact(() => this.setNote("format", STORE_FORMAT));
-    else if (format !== STORE_FORMAT) {
+    else if (!isReadableFormat(format)) {
       throw new UserError(`${dir} holds format ${format}, and this Rollcall reads format ${STORE_FORMAT}; upgrade it.`);
     }
   }

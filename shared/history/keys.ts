@@ -41,6 +41,15 @@ export function headKey(partition: string): Key {
   return { partition, sort: "H" };
 }
 
+/** The tail's pieces sort after the head, and its reminder after them, so that one query reads all three. */
+export function tailKey(partition: string, index: number): Key {
+  return { partition, sort: `H${String(index).padStart(3, "0")}` };
+}
+
+export function reminderKey(partition: string): Key {
+  return { partition, sort: "H~" };
+}
+
 export function segmentKey(partition: string, start: number): Key {
   return { partition, sort: AREA.segments + stamp(start) };
 }

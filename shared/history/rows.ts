@@ -35,6 +35,8 @@ export interface Row {
   json: string;
   expiresAt?: number;
   finding?: FindingRow;
+  /** The hour whose routine updates it holds. */
+  sheetHour?: number;
 }
 
 const LETTER: Record<ListName, string> = {
@@ -72,10 +74,14 @@ export function rowsOf({ segment, derived }: Folded, address: StoryAddress, cloc
     const stored = row("objects", object.id, object.id, object, AREA.rows + CURRENT);
     return object.deletedAt ? stored : lasting(stored);
   });
+  const sheets = [...sheetsOf(derived.updates)].map(([hour, sheet]) => ({
+    sheetHour: hour,
+    ...row("routine", stamp(hour), stamp(hour) + sheet[0]?.id, sheet),
+  }));
   const listed = derived.updates.filter((update) => !update.routine);
   return [
     ...timed("updates", listed),
-    ...[...sheetsOf(derived.updates)].map(([hour, sheet]) => row("routine", hour, hour + sheet[0]?.id, sheet)),
+    ...sheets,
     ...timed("denials", derived.denials),
     ...timed("upgrades", derived.upgrades),
     ...findings,
@@ -96,10 +102,10 @@ export function storyRow(address: StoryAddress, expiresAt: number | undefined): 
 const lasting = (row: Row): Row => ({ ...row, expiresAt: undefined });
 
 /** Routine updates are many and alike, so those of one hour share an item. */
-function sheetsOf(updates: readonly Update[]): Map<string, Update[]> {
-  const sheets = new Map<string, Update[]>();
+function sheetsOf(updates: readonly Update[]): Map<number, Update[]> {
+  const sheets = new Map<number, Update[]>();
   for (const update of updates.filter((each) => each.routine)) {
-    const hour = stamp(hourOf(Date.parse(update.time)));
+    const hour = hourOf(Date.parse(update.time));
     const sheet = sheets.get(hour) ?? [];
     sheet.push(update);
     sheets.set(hour, sheet);

@@ -1,10 +1,9 @@
 import { joinRows, type StoryRows } from "../classify/analysis.ts";
-import type { Clock } from "../classify/standing.ts";
 import { advance, conclude, emptyStory, type StoryState } from "../classify/story.ts";
 import type { Observation } from "../observe/observation.ts";
-import { decode } from "./codec.ts";
-import { headKey, type StoryAddress } from "./keys.ts";
-import type { Table } from "./table.ts";
+import { isAutoscaler } from "../observe/writer.ts";
+import type { StoryAddress } from "./keys.ts";
+import { packSeries, type Series, unpackSeries } from "./series.ts";
 
 /** A story is a chain of these. Each holds the observations with `start <= time < end`; the last has no end. */
 export interface Segment {
@@ -21,18 +20,8 @@ export interface Segment {
   detached?: true;
 }
 
-export interface Head {
-  segment: Segment;
-  clock: Clock;
-  /** The newest imported observation: findings up to then are old news. */
-  quietUntil?: number;
-  /** The head must outlive the earlier segments: until this time, or for ever. */
-  outlive?: number | "always";
-  /** Earlier segments were being rewritten, and from this one on may disagree with each other and their rows. */
-  unfinished?: { from: number; quietUntil?: number };
-  /** The last `reclassify` request that was begun. */
-  reclassified?: string;
-}
+/** Format 1 has its observations whole. */
+export type StoredSegment = Segment | (Omit<Segment, "observations"> & { series: Series });
 
 export interface Folded {
   segment: Segment;
@@ -45,11 +34,20 @@ export interface Folded {
 /** Every message rewrites the head, and every segment repeats the state: these balance the two costs. */
 const MOST_WEIGHT = 160;
 const MOST_BYTES = 256 * 1024;
-const weightOf = (observation: Observation): number => (observation.type === "pod" ? 1 : 4);
 
-export async function readHead(table: Table, partition: string): Promise<Head | undefined> {
-  const item = await table.get(headKey(partition));
-  return item && decode<Head>(item.data);
+export function packObservations(observations: readonly Observation[], earlier?: readonly Observation[]): Series {
+  const kindOf = (each: Observation): string => each.type + (each.type === "write" ? (each.subresource ?? "") : "");
+  return packSeries(observations, kindOf, earlier);
+}
+
+export function packSegment({ observations, ...rest }: Segment): StoredSegment {
+  return { ...rest, series: packObservations(observations) };
+}
+
+export function unpackSegment(stored: StoredSegment): Segment {
+  if (!("series" in stored)) return stored;
+  const { series, ...rest } = stored;
+  return { ...rest, observations: unpackSeries(series) };
 }
 
 /** Cuts a segment that has grown too long. Observations of one millisecond stay together. */
@@ -59,7 +57,7 @@ export function split(segment: Segment): Segment[] {
   let [weight, bytes] = [0, 0];
   // A sealed segment has room to spare, so that each late observation does not leave a sliver behind.
   const room = segment.end === undefined ? 1 : 2;
-  const sizes = sizesOf(segment.observations);
+  const [sizes, weights] = [sizesOf(segment.observations), weightsOf(segment.observations)];
   for (const [index, observation] of segment.observations.entries()) {
     const isFull = weight >= MOST_WEIGHT * room || bytes >= MOST_BYTES * room;
     if (isFull && observation.time !== piece.observations.at(-1)?.time) {
@@ -68,14 +66,23 @@ export function split(segment: Segment): Segment[] {
       [weight, bytes] = [0, 0];
     }
     piece.observations.push(observation);
-    weight += weightOf(observation);
+    weight += weights[index] ?? 0;
     bytes += sizes[index] ?? 0;
   }
   return [...pieces, piece];
 }
 
 function sizesOf(observations: readonly Observation[]): number[] {
-  return observations.length < 2 ? [] : observations.map((each) => JSON.stringify(each).length);
+  return observations.length < 2 ? [] : packObservations(observations).map((each) => JSON.stringify(each).length);
+}
+
+/** A pod, and an autoscaler's write with what follows it, differ little from those before. */
+function weightsOf(observations: readonly Observation[]): number[] {
+  let autoscaling = false;
+  return observations.map(({ type, actor }) => {
+    if (type === "write") autoscaling = isAutoscaler(actor);
+    return autoscaling || type === "pod" ? 1 : 4;
+  });
 }
 
 /** Folds consecutive segments from the state of the first, and gives each of the others its own. */

@@ -6,6 +6,8 @@ export interface Settings {
   graceMs: number;
   /** Counted from when an event was received. */
   retentionMs: number;
+  /** For a table that bills each write: a busy story's routine updates are listed hourly. See tail.ts. */
+  gathersRoutine?: boolean;
 }
 
 /** Rounded up to a day, so that what holds an expiry is not rewritten with every message. */

@@ -3,13 +3,15 @@ import { byRowOrder } from "../classify/document.ts";
 import { explainFinding } from "../classify/explain.ts";
 import { rowMatcher } from "../classify/filter.ts";
 import { withUpgrade } from "../classify/upgrades.ts";
+import { inOrder } from "../observe/observation.ts";
 import { compareText } from "../text.ts";
 import { iso } from "../time.ts";
 import { decode } from "./codec.ts";
+import { readEnd } from "./head.ts";
 import type { Story, TimeRange } from "./history.ts";
 import { AREA, areaRange, type StoryAddress, storyPartition } from "./keys.ts";
 import type { FindingRow } from "./rows.ts";
-import { derive, readHead, type Segment } from "./segment.ts";
+import { derive, type Segment, unpackSegment } from "./segment.ts";
 import { type Table, walk } from "./table.ts";
 import { readUpgrades } from "./upgrades.ts";
 
@@ -26,17 +28,18 @@ export async function readStory(
   now: number,
 ): Promise<Story | undefined> {
   const partition = storyPartition(address);
-  const head = await readHead(table, partition);
-  if (!head) return undefined;
+  const end = await readEnd(table, partition);
+  if (!end) return undefined;
+  const head = { ...end.head.segment, observations: inOrder([...end.head.segment.observations, ...end.tail]) };
   const [{ segments, cutAt }, findings, upgrades] = await Promise.all([
-    sealedSegments(table, partition, head.segment, range),
+    sealedSegments(table, partition, head, range),
     table.query(areaRange(partition, AREA.findings)),
     readUpgrades(table, address.cluster),
   ]);
-  const last = derive(head.segment, address);
+  const last = derive(head, address);
   const isKept = (segment: Segment): boolean => segment.keepUntil > now;
   const earlier = segments.filter(isKept).map((segment) => derive(segment, address));
-  const derived = joinRows(isKept(head.segment) ? [...earlier, last] : earlier);
+  const derived = joinRows(isKept(head) ? [...earlier, last] : earlier);
   const within = rowMatcher({ since: cutAt ?? range.since, until: range.until }).time;
   const shown = <Row extends { time: string; id: string }>(rows: Row[]): Row[] =>
     [...new Map(rows.filter((row) => within(row.time)).map((row) => [row.id, row])).values()].sort(byRowOrder);
@@ -68,7 +71,7 @@ async function sealedSegments(
   let cutAt: number | undefined;
   const preceding = { ...areaRange(partition, AREA.segments, 0, end), reverse: true, limit: 8 };
   for await (const item of walk((page) => table.query(page), preceding)) {
-    const segment = decode<Segment>(item.data);
+    const segment = unpackSegment(decode(item.data));
     if ((segment.end ?? 0) <= since) break;
     if (count >= MOST_OBSERVATIONS) {
       cutAt = segment.end;
@@ -77,5 +80,5 @@ async function sealedSegments(
     segments.push(segment);
     count += segment.observations.length;
   }
-  return { segments: [...segments.reverse(), ...after.map((item) => decode<Segment>(item.data))], cutAt };
+  return { segments: [...segments.reverse(), ...after.map((item) => unpackSegment(decode(item.data)))], cutAt };
 }

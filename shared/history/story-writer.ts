@@ -2,12 +2,14 @@ import type { Clock } from "../classify/standing.ts";
 import { inOrder, type Observation } from "../observe/observation.ts";
 import { laterClock } from "./clock.ts";
 import { decode, encode } from "./codec.ts";
+import { encodeHead, type Head, readEnd, type StoryEnd } from "./head.ts";
 import { AREA, areaRange, headKey, type StoryAddress, segmentKey, storyPartition } from "./keys.ts";
 import { changesFor, type FindingRow, type Row, rowsOf, storyRow } from "./rows.ts";
-import { fold, type Head, readHead, type Segment, split } from "./segment.ts";
+import { fold, packSegment, type Segment, split, unpackSegment } from "./segment.ts";
 import { expiryOf, type Settings } from "./settings.ts";
 import { feedItems } from "./stored-feed.ts";
 import type { Item, Table } from "./table.ts";
+import { appendToTail, outlineOf } from "./tail.ts";
 
 /** All that a batch of messages asks of one story. */
 export interface StoryInput {
@@ -34,8 +36,18 @@ export async function writeStory(
   settings: Settings,
   now: number,
 ): Promise<void> {
-  const stored = await readHead(table, storyPartition(address));
-  if (stored || input.observations.length > 0) await new StoryPass(table, address, settings, now, input, stored).run();
+  const end = await readEnd(table, storyPartition(address));
+  if (!end && input.observations.length === 0) return;
+  if (end && mayWait(input, end.head, settings)) {
+    if (await appendToTail(table, address, end, inOrder(input.observations), now)) return;
+  }
+  await new StoryPass(table, address, settings, now, input, end).run();
+  if (end && end.tailKeys.length > 0) await table.write([], end.tailKeys);
+}
+
+function mayWait({ checks, reclassify, importedUntil }: StoryInput, head: Head, settings: Settings): boolean {
+  const onlyLiveEvents = checks.length === 0 && reclassify === undefined && importedUntil === undefined;
+  return settings.gathersRoutine === true && onlyLiveEvents && head.segment.graceMs === settings.graceMs;
 }
 
 class StoryPass {
@@ -55,12 +67,15 @@ class StoryPass {
     private readonly settings: Settings,
     private readonly now: number,
     private readonly input: StoryInput,
-    stored: Head | undefined,
+    end: StoryEnd | undefined,
   ) {
-    const head = stored ?? { segment: this.#emptySegment(0), clock: { now: 0 } };
+    const { head, tail }: Pick<StoryEnd, "head" | "tail"> = end ?? {
+      head: { segment: this.#emptySegment(0), clock: { now: 0 } },
+      tail: [],
+    };
     const reclassifies = input.reclassify !== undefined && input.reclassify !== head.reclassified;
     this.#partition = storyPartition(address);
-    this.#incoming = inOrder(input.observations);
+    this.#incoming = inOrder([...tail, ...input.observations]);
     this.#forcedFrom = reclassifies ? 0 : (head.unfinished?.from ?? Number.POSITIVE_INFINITY);
     this.#visits = [...this.#incoming.map((each) => each.time), ...input.checks.map((check) => check.from)];
     this.#visits = [...this.#visits, this.#forcedFrom].sort((a, b) => a - b);
@@ -71,8 +86,8 @@ class StoryPass {
       reclassified: input.reclassify ?? head.reclassified,
     };
     // Whatever an import or new rules change in the story so far is no news either.
-    const known =
-      reclassifies || input.importedUntil !== undefined ? head.segment.observations.at(-1)?.time : undefined;
+    const isQuiet = reclassifies || input.importedUntil !== undefined;
+    const known = isQuiet ? newest(head.segment.observations.at(-1)?.time, ...tail.map(({ time }) => time)) : undefined;
     this.#quietUntil = newest(this.#head.quietUntil, head.unfinished?.quietUntil, known);
   }
 
@@ -166,18 +181,20 @@ class StoryPass {
     const lasts = rows.some((row) => row.expiresAt === undefined);
     const outlive = lasts || head.outlive === "always" ? undefined : newest(head.outlive, segment.keepUntil);
     if (segment.end === undefined) {
-      const data = encode({ ...head, segment, unfinished: undefined } satisfies Head);
+      // A tail never expires, so it must not follow a head that does.
+      const outline = outlive === undefined ? outlineOf(rows) : undefined;
+      const data = encodeHead({ ...head, segment, unfinished: undefined, outline });
       return { ...headKey(this.#partition), data, expiresAt: outlive };
     }
     head.outlive = outlive ?? "always";
     const expiresAt = lasts ? undefined : segment.keepUntil;
-    return { ...segmentKey(this.#partition, segment.start), data: encode(segment), expiresAt };
+    return { ...segmentKey(this.#partition, segment.start), data: encode(packSegment(segment)), expiresAt };
   }
 
   /** The segment at `from` must hold the right state already. */
   async #noteUnfinished(from: number): Promise<void> {
     const head: Head = { ...this.#head, unfinished: { from, quietUntil: this.#quietUntil } };
-    await this.table.write([{ ...headKey(this.#partition), data: encode(head) }]);
+    await this.table.write([{ ...headKey(this.#partition), data: encodeHead(head) }]);
   }
 
   /** Where the segments have expired, an empty one that fills the hole. */
@@ -185,7 +202,7 @@ class StoryPass {
     const read = async (start: number, end: number, reverse: boolean): Promise<Segment | undefined> => {
       const range = areaRange(this.#partition, AREA.segments, start, end);
       const [item] = await this.table.query({ ...range, reverse, limit: 1 });
-      return item && decode<Segment>(item.data);
+      return item && unpackSegment(decode(item.data));
     };
     const earlier = await read(0, time + 1, true);
     if (earlier?.end !== undefined && earlier.end > time) return earlier;

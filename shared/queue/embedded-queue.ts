@@ -132,7 +132,7 @@ export class EmbeddedQueue implements Queue {
   }
 
   async dueChecks(): Promise<Message[]> {
-    return dueChecks(this.table, await readClusterRecords(this.table));
+    return dueChecks(this.table, await readClusterRecords(this.table), this.now());
   }
 
   /**

@@ -5,23 +5,30 @@ import { decode } from "../history/codec.ts";
 import { listPartition, type StoryAddress, stamp } from "../history/keys.ts";
 import type { DueRow } from "../history/rows.ts";
 import { LAST, type Table, walkIndex } from "../history/table.ts";
+import type { Reminder } from "../history/tail.ts";
 import type { Message } from "./message.ts";
 
 /**
- * A message for each segment in which a finding's wait is over. It follows the story's observations through the
- * queue, so it is judged only after everything that the watermark vouches for.
+ * A message for each segment in which a finding's wait is over, or a tail's. It follows the story's observations
+ * through the queue, so it is judged only after everything that the watermark vouches for.
  */
-export async function dueChecks(table: Table, records: readonly ClusterRecord[]): Promise<Message[]> {
-  return (await pLimit(16).map(records, (record) => dueIn(table, record))).flat();
+export async function dueChecks(table: Table, records: readonly ClusterRecord[], now: number): Promise<Message[]> {
+  return (await pLimit(16).map(records, (record) => dueIn(table, record, now))).flat();
 }
 
-async function dueIn(table: Table, { name, clock }: ClusterRecord): Promise<Message[]> {
-  // What an import covers may be reported before it is due.
-  const to = clock.completeUntil === undefined ? stamp(clock.now) + LAST : undefined;
+async function dueIn(table: Table, { name, clock }: ClusterRecord, now: number): Promise<Message[]> {
+  // A tail is listed even if its cluster has fallen silent, and what an import covers may be reported before it is due.
+  const latest = Math.max(clock.now, now);
+  const to = clock.completeUntil === undefined ? stamp(latest) + LAST : undefined;
+  const isDue = (row: DueRow | Reminder): boolean =>
+    "facts" in row
+      ? row.due <= clock.now || (row.status === "waiting" && statusOf(row.facts, clock) !== "waiting")
+      : row.due <= latest;
   const checks = new Map<string, Message>();
   for await (const item of walkIndex(table, { partition: listPartition("due", name), to })) {
-    const { namespace, story, segment, due, facts, status } = decode<DueRow>(item.data);
-    if (due > clock.now && (status !== "waiting" || statusOf(facts, clock) === "waiting")) continue;
+    const row = decode<DueRow | Reminder>(item.data);
+    if (!isDue(row)) continue;
+    const { namespace, story, segment } = row;
     checks.set(`${item.partition} ${segment}`, { kind: "due", cluster: name, namespace, story, from: segment, clock });
   }
   return [...checks.values()];

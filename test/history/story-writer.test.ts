@@ -1,12 +1,23 @@
 import { beforeAll, describe, expect, it } from "vitest";
 import { MadeUpDeployment } from "../../bench/workloads.ts";
-import type { Item, Key, Table } from "../../shared/history/table.ts";
+import type { Item } from "../../shared/history/table.ts";
 import { inOrder, type Observation } from "../../shared/observe/observation.ts";
 import { classifyGroup } from "../../shared/queue/classifier.ts";
 import type { Message } from "../../shared/queue/message.ts";
 import { DAY, HOUR, MINUTE } from "../../shared/time.ts";
 import { scrambled } from "../support/recordings.ts";
-import { about, foldedAtOnce, inBatches, longLife, observationsOf, START, seeded, World } from "./world.ts";
+import {
+  about,
+  copyOf,
+  foldedAtOnce,
+  inBatches,
+  longLife,
+  observationsOf,
+  START,
+  seeded,
+  World,
+  watched,
+} from "./world.ts";
 
 const END = START + DAY;
 let life: Observation[];
@@ -18,35 +29,6 @@ beforeAll(async () => {
 });
 
 const segmentsOf = (world: World) => world.table.items.filter((item) => item.sort.startsWith("S"));
-
-/** Counts the calls, and dies at the given item of all that are written: of that call, only some land. */
-function watched(table: Table, diesAt = Number.POSITIVE_INFINITY) {
-  const seen = { calls: 0, written: 0 };
-  const counted =
-    <Args extends unknown[], Result>(call: (...args: Args) => Result) =>
-    (...args: Args) => {
-      seen.calls++;
-      return call.apply(table, args);
-    };
-  const write = async (puts: readonly Item[], deletes: readonly Key[] = []) => {
-    const steps = [
-      ...puts.map((item) => () => table.write([item])),
-      ...deletes.map((key) => () => table.write([], [key])),
-    ];
-    for (const step of scrambled(steps, seen.written).filter((each, index, all) => all.indexOf(each) === index)) {
-      if (seen.written++ >= diesAt) throw new Error("The Lambda died.");
-      await step();
-    }
-  };
-  const { get, query, list, putIf } = table;
-  return { seen, get: counted(get), query: counted(query), list: counted(list), write: counted(write), putIf };
-}
-
-async function copyOf(world: World) {
-  const copy = new World();
-  await copy.table.write(world.table.items);
-  return copy;
-}
 
 describe("a story in the table", () => {
   it("is long enough here to have several segments, routine updates and findings", async () => {

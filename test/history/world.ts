@@ -6,6 +6,7 @@ import { digest } from "../../shared/digest.ts";
 import { allOf, type History } from "../../shared/history/history.ts";
 import { storedFeed } from "../../shared/history/stored-feed.ts";
 import { storedHistory } from "../../shared/history/stored-history.ts";
+import type { Item, Key, Table } from "../../shared/history/table.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import type { Observation } from "../../shared/observe/observation.ts";
 import { classifyGroup } from "../../shared/queue/classifier.ts";
@@ -15,6 +16,7 @@ import { reclassifyRequests } from "../../shared/queue/sweep.ts";
 import { compareText } from "../../shared/text.ts";
 import { MINUTE } from "../../shared/time.ts";
 import { MemoryTable } from "../support/memory-table.ts";
+import { scrambled } from "../support/recordings.ts";
 import { batchOf, instantQueue, sweep, testObserver, testSettings } from "../support/stores.ts";
 
 export const START = Date.UTC(2026, 2, 2, 9);
@@ -99,7 +101,7 @@ export class World {
     this.#intakes.set(source, intake);
     await intake.deliver(await batchOf("lab", events));
     await intake.report(this.now);
-    await sweep(this.table, this.queue);
+    await sweep(this.table, this.queue, this.now);
   }
 
   clockTo(time: number, source?: string) {
@@ -108,7 +110,7 @@ export class World {
 
   async reclassify(request: string) {
     for await (const message of reclassifyRequests(this.table, "lab", request)) await this.classify(message);
-    await sweep(this.table, this.queue);
+    await sweep(this.table, this.queue, this.now);
   }
 
   async answers() {
@@ -125,4 +127,34 @@ export class World {
     await this.feed.remove(entries);
     return entries.map((entry) => entry.change);
   }
+}
+
+/** Counts the calls, and dies at the given item of all that are written: of that call, only some land. */
+export function watched(table: Table, diesAt = Number.POSITIVE_INFINITY) {
+  const seen = { calls: 0, written: 0 };
+  const counted =
+    <Args extends unknown[], Result>(call: (...args: Args) => Result) =>
+    (...args: Args) => {
+      seen.calls++;
+      return call.apply(table, args);
+    };
+  const write = async (puts: readonly Item[], deletes: readonly Key[] = []) => {
+    const steps = [
+      ...puts.map((item) => () => table.write([item])),
+      ...deletes.map((key) => () => table.write([], [key])),
+    ];
+    for (const step of scrambled(steps, seen.written).filter((each, index, all) => all.indexOf(each) === index)) {
+      if (seen.written++ >= diesAt) throw new Error("The Lambda died.");
+      await step();
+    }
+  };
+  const { get, query, list, putIf } = table;
+  return { seen, get: counted(get), query: counted(query), list: counted(list), write: counted(write), putIf };
+}
+
+export async function copyOf(world: World) {
+  const copy = new World();
+  Object.assign(copy.settings, world.settings);
+  await copy.table.write(world.table.items);
+  return copy;
 }

@@ -30,8 +30,8 @@ export function instantQueue(table: Table, settings = testSettings, now = Date.n
   };
 }
 
-export async function sweep(table: Table, queue: Queue) {
-  await queue.send(await dueChecks(table, await readClusterRecords(table)));
+export async function sweep(table: Table, queue: Queue, now = Date.now()) {
+  await queue.send(await dueChecks(table, await readClusterRecords(table), now));
 }
 
 export type StoreKind = "memory" | "embedded" | "dynamodb";
