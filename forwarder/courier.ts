@@ -1,9 +1,11 @@
+import { isPressing } from "../shared/observe/pressing.ts";
 import type { Message, Queue } from "../shared/queue/message.ts";
 import { SECOND } from "../shared/time.ts";
 import type { Outbox } from "./outbox.ts";
 import { parcelOf } from "./parcel.ts";
 
-const LINGER = SECOND;
+/** SQS and Lambda bill ten messages as one, so those that nobody waits for wait for company. */
+export const LINGER = { pressing: SECOND, routine: 20 * SECOND };
 const MOST_OBSERVATIONS = 500;
 
 /**
@@ -13,30 +15,35 @@ const MOST_OBSERVATIONS = 500;
  */
 export class Courier implements Queue {
   readonly #outbox: Pick<Outbox, "send">;
+  readonly #linger: typeof LINGER;
   #messages: Message[] = [];
   #observations = 0;
-  #timer: NodeJS.Timeout | undefined;
+  #timers: Partial<Record<keyof typeof LINGER, NodeJS.Timeout>> = {};
   #underWay: Promise<void> | undefined;
 
-  constructor(outbox: Pick<Outbox, "send">) {
+  constructor(outbox: Pick<Outbox, "send">, linger = LINGER) {
     this.#outbox = outbox;
+    this.#linger = linger;
   }
 
   async send(messages: readonly Message[]): Promise<void> {
+    let pace: keyof typeof LINGER = "routine";
     for (const message of messages) {
       this.#messages.push(message);
-      if (message.kind === "observations") this.#observations += message.observations.length;
+      if (message.kind !== "observations") continue;
+      this.#observations += message.observations.length;
+      if (message.observations.some(isPressing)) pace = "pressing";
     }
     if (this.#observations >= MOST_OBSERVATIONS) return this.dispatch();
     // A failure stays in #underWay, for the next caller to meet.
-    this.#timer ??= setTimeout(() => this.dispatch().catch(() => {}), LINGER);
+    this.#timers[pace] ??= setTimeout(() => this.dispatch().catch(() => {}), this.#linger[pace]);
   }
 
   /** Starts to deliver what has been gathered, once the parcel before it is durable. */
   async dispatch(): Promise<void> {
     while (this.#underWay) await this.#underWay;
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
+    for (const timer of Object.values(this.#timers)) clearTimeout(timer);
+    this.#timers = {};
     if (this.#messages.length === 0) return;
     const parcel = parcelOf(this.#messages);
     this.#messages = [];

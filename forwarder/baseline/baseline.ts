@@ -4,7 +4,7 @@ import type { LiveResource } from "../../shared/observe/observer.ts";
 import { Intake } from "../../shared/queue/intake.ts";
 import { SECOND } from "../../shared/time.ts";
 import { type Context, pause } from "../context.ts";
-import { Courier } from "../courier.ts";
+import { Courier, LINGER } from "../courier.ts";
 import { ApiError, type ClusterApi, type ListOptions } from "./api.ts";
 import { customResourceNames, locate, pathOf, splitName } from "./discovery.ts";
 
@@ -31,7 +31,8 @@ interface Reader extends Context {
 /** Sends the live state of workloads, at the start and after each upgrade, and of `watched` as it changes. */
 export async function runBaseline(api: ClusterApi, watched: string[], context: Context): Promise<void> {
   const { cluster, source, observer, excludedNamespaces } = context;
-  const courier = new Courier(context.outbox);
+  // No watermark waits for what it reads, so nothing may linger.
+  const courier = new Courier(context.outbox, { ...LINGER, routine: LINGER.pressing });
   const intake = new Intake({ cluster, source, observer, excludedNamespaces, queue: courier });
   const reader = { ...context, api, intake, failures: new Map<string, string>() };
   await intake.report(context.now(), { moveClock: false });

@@ -1,6 +1,7 @@
 import type { ReadBatch } from "../audit/event.ts";
 import { messageOf } from "../errors.ts";
 import { lossObservation, type Observer } from "../observe/observer.ts";
+import { isPressing } from "../observe/pressing.ts";
 import { isWanted } from "../observe/scope.ts";
 import { Intake } from "../queue/intake.ts";
 import type { Queue } from "../queue/message.ts";
@@ -56,13 +57,14 @@ export class Relay {
 
   async #send(cluster: string, batches: Iterable<ReadBatch> | AsyncIterable<ReadBatch>): Promise<void> {
     const source = await this.#sourceOf(cluster);
-    let onlyHeartbeats = true;
+    let pressing = false;
     for await (const batch of batches) {
-      await source.intake.deliver(batch);
-      onlyHeartbeats &&= batch.events.length + batch.unreadable.length === 0;
+      const observations = await source.intake.deliver(batch);
+      pressing ||= batch.unreadable.length > 0 || observations.some(isPressing);
     }
     const now = this.parts.now();
-    if (onlyHeartbeats && now - source.reportedAt < MINUTE) return;
+    // Deliveries come every few seconds, and a report costs as much as an autoscaler's write.
+    if (!pressing && now - source.reportedAt < MINUTE) return;
     // A clock that passed events still to be retried would make findings of their absence.
     await source.intake.report(now, { moveClock: !(await this.parts.retries.anyWaiting()) });
     source.reportedAt = now;

@@ -52,8 +52,8 @@ export class Intake {
     return this.#newest && Math.min(this.#newest, ...[...this.#inFlight].map(({ earliest }) => earliest));
   }
 
-  /** Resolves once the batch is durable. After a rejection the same batch may be given again. */
-  async deliver(batch: ReadBatch): Promise<void> {
+  /** Gives the batch's observations once they are durable. After a rejection the same batch may be given again. */
+  async deliver(batch: ReadBatch): Promise<Observation[]> {
     const observations = batch.events.flatMap((event) => this.options.observer.observe(event));
     const flight = { earliest: observations.reduce((least, each) => Math.min(least, each.time), Infinity) };
     this.#inFlight.add(flight);
@@ -72,9 +72,8 @@ export class Intake {
     for (const event of batch.skimmed) see(event.time, event.username, event.userAgent);
     for (const observation of observations) counts.note(observation);
     counts.unreadable(batch.unreadable.length);
-    if (latest === undefined) return;
-    this.#latest = latest;
-    this.#newest = Math.max(this.#newest ?? 0, latest);
+    if (latest !== undefined) [this.#latest, this.#newest] = [latest, Math.max(this.#newest ?? 0, latest)];
+    return observations;
   }
 
   /** For what comes from no audit event, such as a baseline or a loss: it is not counted and moves no clock. */

@@ -1,5 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { MadeUpDeployment } from "../../bench/workloads.ts";
 import { openDelivery } from "../../shared/eks/delivery.ts";
 import { readLogLines } from "../../shared/eks/lines.ts";
 import { NoAuditLog } from "../../shared/eks/read.ts";
@@ -43,6 +44,20 @@ describe("a relay", () => {
       "b 120000",
     ]);
     expect(world.sent[0].coverage.versions).toMatchObject([{ version: "1.34.0" }]);
+  });
+
+  test("reports at once after a person's write, but not after an autoscaler's", async () => {
+    const { relay, world } = relayWith();
+    const web = new MadeUpDeployment("shop", "web");
+    const kindsAfter = async (events) => {
+      const lines = events.map((event) => ({ timestamp: 5, message: JSON.stringify(event) }));
+      await relay.deliver(delivery(lines), never);
+      return world.sent.splice(0).map(({ kind }) => kind);
+    };
+    await relay.deliver(delivery([leaseRenewal(5)]), never);
+    world.sent.length = 0;
+    expect(await kindsAfter(web.autoscale(1000, 2))).toEqual(["observations"]);
+    expect(await kindsAfter(web.release(2000))).toEqual(["observations", "coverage"]);
   });
 
   test("keeps a delivery that is still on its way at the deadline", async () => {
