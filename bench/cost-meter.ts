@@ -8,7 +8,7 @@ export const NO_USAGE = {
   sqsRequests: 0,
   invocations: 0,
   cpuMs: 0,
-  /** Calls to AWS from a Lambda, each of which it pays to wait for. */
+  /** Calls to AWS that a Lambda pays to wait for: an invocation's stories wait side by side, so its busiest counts. */
   lambdaCalls: 0,
   writeUnits: 0,
   readUnits: 0,
@@ -33,6 +33,9 @@ export class Meter {
   #usage = { ...NO_USAGE };
   readonly #stored = new Map<string, { bytes: number; listed: boolean }>();
 
+  /** For each invocation since the last reading, its calls by story. */
+  readonly #calls: Map<string, number>[] = [];
+
   constructor(private readonly pipeline: Pipeline) {}
 
   readonly intercept: Interceptor = async (call, pass) => {
@@ -45,6 +48,7 @@ export class Meter {
   read(): Usage {
     const usage = this.#usage;
     this.#usage = { ...NO_USAGE };
+    for (const calls of this.#calls.splice(0).filter(Boolean)) usage.lambdaCalls += Math.max(...calls.values());
     for (const { cpuMs = 0, messages } of this.pipeline.invocations.splice(0)) {
       usage.invocations++;
       usage.cpuMs += cpuMs;
@@ -56,7 +60,8 @@ export class Meter {
 
   #count({ role, operation, input }: Call, { body }: Reply): void {
     const usage = this.#usage;
-    if (role === "classify" || role === "sweep") usage.lambdaCalls++;
+    if (role === "classify") this.#noteCall(/"lab\/[0-9a-f]{24}"/.exec(JSON.stringify(input))?.[0] ?? "");
+    if (role === "sweep") usage.lambdaCalls++;
     if (operation === "SendMessageBatch") {
       usage.messages += input.Entries.length;
       usage.sqsRequests += sqsUnits(input.Entries.map((entry: { MessageBody: string }) => entry.MessageBody));
@@ -72,6 +77,11 @@ export class Meter {
     } else {
       throw new Error(`${operation} has no price here.`);
     }
+  }
+
+  #noteCall(story: string): void {
+    const calls = this.#calls[this.pipeline.invocations.length] ?? new Map<string, number>();
+    this.#calls[this.pipeline.invocations.length] = calls.set(story, (calls.get(story) ?? 0) + 1);
   }
 
   /** A write is billed by the larger of the old and the new item, and again for the index. */

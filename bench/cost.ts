@@ -1,4 +1,5 @@
 // The monthly bill, from what the built Lambdas and the real SDK clients do against dynalite and fauxqs.
+import { LINGER } from "../forwarder/courier.ts";
 import type { JsonObject } from "../shared/json.ts";
 import { Intake } from "../shared/queue/intake.ts";
 import { SqsQueue } from "../shared/queue/sqs-queue.ts";
@@ -27,11 +28,12 @@ const CALL_MS = 6;
 const MB_PER_CORE = 1769;
 const [DAYS, KEPT_DAYS] = [30, 400];
 const MINUTES_A_DAY = DAY / MINUTE;
-/** Events this close together travel in one message, as the forwarder sends them. */
-const TOGETHER = SECOND;
+const [AUTOSCALES_A_DAY, JOBS_A_DAY] = [100_000, 5000];
+/** Of one workload. A day's writes then come from about 200. */
+const AUTOSCALE_EVERY = 3 * MINUTE;
 const START = Date.UTC(2026, 0, 1);
 
-type Rates = Record<"release" | "autoscale" | "job" | "heartbeat" | "sweep", Usage>;
+type Rates = Record<"release" | "autoscale" | "autoscaleAlone" | "job" | "heartbeat" | "sweep", Usage>;
 
 export async function run(): Promise<Figure[]> {
   const stack = await synthesizedStack({ grace: "5m" });
@@ -46,16 +48,16 @@ export async function run(): Promise<Figure[]> {
   }
 }
 
-/** The dearest case: traffic so thin that each message is a request and an invocation of its own. */
+/** But for `autoscale`, the dearest case: traffic so thin that each message is a request and an invocation of its own. */
 async function measure(cloud: Cloud, pipeline: Pipeline): Promise<Rates> {
   const meter = new Meter(pipeline);
   cloud.hooks.intercept = meter.intercept;
   const queue = new SqsQueue(cloud.sqsAs("forwarder:lab"), cloud.queueUrl);
   const intake = new Intake({ cluster: "lab", source: "node", observer, queue });
   const timeOf = (event: JsonObject | undefined): number => Date.parse(String(event?.stageTimestamp));
-  const send = async (events: JsonObject[]): Promise<void> => {
+  const send = async (events: JsonObject[], togetherMs = LINGER.pressing): Promise<void> => {
     while (events.length > 0) {
-      const end = timeOf(events[0]) + TOGETHER;
+      const end = timeOf(events[0]) + togetherMs;
       await intake.deliver(await batchOf("lab", events.splice(0, events.filter((each) => timeOf(each) < end).length)));
       await pipeline.drain();
     }
@@ -73,7 +75,24 @@ async function measure(cloud: Cloud, pipeline: Pipeline): Promise<Rates> {
   await each(30, (index) => send(web.release(START + (index + 1) * HOUR)));
   const release = await each(50, (index) => send(web.release(START + (10 + index) * DAY)));
   const later = START + 100 * DAY;
-  const autoscale = await each(120, (index) => send(web.autoscale(later + index * 3 * MINUTE, 4 - (index % 2))));
+  const autoscaling = async (name: string, together: number): Promise<Usage> => {
+    const workloads = Array.from({ length: together }, (_, index) => new MadeUpDeployment("shop", `${name}-${index}`));
+    const round = (index: number): JsonObject[] =>
+      workloads.flatMap((each) =>
+        each.autoscale(later + index * AUTOSCALE_EVERY + ((index * 7919) % 977), 3 + (index & 1)),
+      );
+    const past = (each: MadeUpDeployment): JsonObject[] => [
+      ...each.create(START),
+      ...Array.from({ length: 10 }, (_, day) => each.release(START + (day + 1) * DAY)).flat(),
+    ];
+    await send(
+      [...workloads.flatMap(past), ...Array.from({ length: 60 }, (_, index) => round(index - 60)).flat()],
+      400 * DAY,
+    );
+    return combined([await each(180, (index) => send(round(index), LINGER.routine)), 1 / together]);
+  };
+  const autoscale = await autoscaling("together", Math.floor(AUTOSCALES_A_DAY * (LINGER.routine / DAY)));
+  const autoscaleAlone = await autoscaling("alone", 1);
   const job = await each(30, (index) => send(generatedJob("ci", later + index * MINUTE)));
   const beat = async (time: number): Promise<void> => {
     await send([leaseRenewal(time)]);
@@ -82,11 +101,11 @@ async function measure(cloud: Cloud, pipeline: Pipeline): Promise<Rates> {
   };
   for (const hours of [-2, -1]) await beat(later + DAY + hours * HOUR);
   const heartbeat = await each(120, (index) => beat(later + DAY + index * MINUTE));
-  await pipeline.sweep.invoke({});
+  await pipeline.settle();
   const sweep = await each(10, async () =>
     pipeline.invocations.push({ ...(await pipeline.sweep.invoke({})), messages: [] }),
   );
-  return { release, autoscale, job, heartbeat, sweep: { ...sweep, sqsRequests: 0 } };
+  return { release, autoscale, autoscaleAlone, job, heartbeat, sweep: { ...sweep, sqsRequests: 0 } };
 }
 
 function figuresOf(rates: Rates, memoryMb: number): Figure[] {
@@ -129,7 +148,8 @@ function figuresOf(rates: Rates, memoryMb: number): Figure[] {
   };
   return [
     units("an image change to a Deployment of 3 pods, with its rollout", rates.release),
-    units("an autoscaler's write, with what follows", rates.autoscale),
+    units("an autoscaler's write with what follows, gathered by the forwarder", rates.autoscale),
+    units("the same, sent by itself", rates.autoscaleAlone),
     units("a generated Job, created and deleted", rates.job),
     units("a source's heartbeat", rates.heartbeat),
     {
@@ -138,8 +158,12 @@ function figuresOf(rates: Rates, memoryMb: number): Figure[] {
       target: "under $2",
       met: total(cluster) < 2,
     },
-    { what: "and for 100,000 autoscaler writes a day", measured: dollars(combined([rates.autoscale, 100_000])) },
-    { what: "and for 5,000 Jobs a day", measured: dollars(combined([rates.job, 5000])) },
+    {
+      what: "and for 100,000 autoscaler writes a day",
+      measured: dollars(combined([rates.autoscale, AUTOSCALES_A_DAY])),
+    },
+    { what: "or if each is sent by itself", measured: dollars(combined([rates.autoscaleAlone, AUTOSCALES_A_DAY])) },
+    { what: "and for 5,000 Jobs a day", measured: dollars(combined([rates.job, JOBS_A_DAY])) },
     ...[10, 100, 1000].map(fleet),
   ];
 }
