@@ -22,8 +22,15 @@ export async function* rendered(
 ): AsyncGenerator<string> {
   if (format === "json" || format === "csv") return yield* presentation[format]();
   const renderer: Renderer = { text: textRenderer(style), markdown: markdownRenderer, html: htmlRenderer }[format];
-  yield renderer.open(presentation.title);
-  for await (const block of presentation.blocks()) yield renderer.block(block);
+  const opening = renderer.open(presentation.title);
+  yield opening;
+  let atTop = opening === "";
+  for await (const block of presentation.blocks()) {
+    const text = renderer.block(block);
+    // A block's blank line parts it from what is above it.
+    yield atTop ? text.replace(/^\n/, "") : text;
+    atTop = false;
+  }
   yield renderer.close();
 }
 

@@ -27,6 +27,13 @@ test("the findings come first, in plain words and with the fix", () => {
   expect(stdout).not.toContain("\x1b");
 });
 
+test.each([
+  ["text", /^1 finding and 5 updates in 245 events, .*\n\nFindings\n/],
+  ["markdown", /^\*\*1 finding and 5 updates in 245 events, .*\n\n## Findings\n/],
+])("the first line of %s is the result", (format, start) => {
+  expect(rollcall(["analyze", UPGRADE, "--format", format]).stdout).toMatch(start);
+});
+
 test("a folder of rotated files, and standard input, give what one file gives", () => {
   const lines = linesOf(UPGRADE);
   mkdirSync(join(folder, "rotated"));
