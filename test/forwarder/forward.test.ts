@@ -112,6 +112,12 @@ test.each([
   expect(() => checkConfig({ ...valid, ...changes } as ForwarderConfig, {})).toThrow(message);
 });
 
+test("a comment in the token file is no token", async () => {
+  const comments = `# Who may post\r\n${"#".repeat(20)}\r\n\r\n#${TOKEN}-retired\r\n`;
+  expect(await readCredentials({ tokenFile: saved(`${comments}${TOKEN}\r\n`) })).toEqual({ tokens: [TOKEN] });
+  await expect(readCredentials({ tokenFile: saved(comments) })).rejects.toThrow(/must hold a token/);
+});
+
 test("refuses credentials that would fail every request", async () => {
   const [a, b] = [await certificate("a"), await certificate("b")];
   const pair = { tlsCert: saved(a.cert), tlsKey: saved(a.key) };
