@@ -7,6 +7,9 @@ import { readYamlFile } from "../shared/yaml-file.ts";
 export async function readPolicy(file: string): Promise<Policy> {
   return readYamlFile(file, (content) => {
     if (content === null) throw new UserError(`The policy ${file} is empty.`);
-    return checkedPolicy(isObject(content) && "compliance" in content ? content.compliance : content, file);
+    if (!isObject(content)) return checkedPolicy(content, file);
+    if ("compliance" in content) return checkedPolicy(content.compliance, file);
+    if ("account" in content || "slack" in content) throw new UserError(`${file} has no compliance: section.`);
+    return checkedPolicy(content, file);
   });
 }

@@ -89,6 +89,7 @@ describe("a policy file", () => {
     ["writer: [ci]", 'Unrecognized key: "writer"'],
     ["people:\n- *@example.com", "needs quotes"],
     ["# nothing yet", "is empty"],
+    ['account: "111122223333"\nregion: eu-west-1', "has no compliance: section"],
     ["freezes: [{name: a, since: 7d, until: 2027-01-01}]", '"7d" is not a date'],
     ["freezes: [{name: a, since: 2027-01-02, until: 2027-01-01}]", "until must be later"],
   ])("refuses %j", async (text, message) => {
