@@ -29,6 +29,13 @@ describe("rollcall notify", () => {
     expect(status).toBe(1);
   });
 
+  it("--test says when a secret cannot be read for want of a region", async () => {
+    const { config } = await setUp("region", [{ name: "aws", webhook: { secret: "rollcall/slack" } }]);
+    const noRegion = { AWS_REGION: "", AWS_DEFAULT_REGION: "" };
+    const { status, stderr } = await run(["notify", "--test", "--config", config, "--route", "aws"], noRegion);
+    expect([status, stderr]).toEqual([1, expect.stringContaining("rollcall/slack (no AWS region is set;")]);
+  });
+
   it("--dry-run shows what each route would get, and needs no webhook", async () => {
     const prod = { name: "prod", webhook: { secret: "never-read" }, clusters: "prod" };
     const { slack, config } = await setUp("dry", [prod]);
