@@ -1,6 +1,8 @@
 import { isClusterName } from "../shared/audit/cluster-name.ts";
+import { DEFAULT_GRACE } from "../shared/classify/vocabulary.ts";
 import { UserError } from "../shared/errors.ts";
 import type { History } from "../shared/history/history.ts";
+import { parseDuration } from "../shared/time.ts";
 import type { SourceFlags } from "./report-options.ts";
 
 export interface Source {
@@ -23,6 +25,9 @@ export async function openSource(files: string[], flags: SourceFlags): Promise<S
     throw new UserError(
       "--redact and --exclude-namespace apply to log files: a stored history was filtered as it came in.",
     );
+  }
+  if (flags.grace !== parseDuration(DEFAULT_GRACE)) {
+    process.stderr.write("rollcall: --grace applies to log files: a stored history keeps the grace that it has.\n");
   }
   return (await import("./backend.ts")).openBackend(flags);
 }

@@ -65,6 +65,17 @@ describe("the commands", () => {
     expect(output("history", recordingPath("everyday"), ...flags)).toBe(named);
   });
 
+  it("say that --grace does nothing to a stored history", () => {
+    const stored = join(dir, "graced");
+    output("import", logs[1], "--data", stored);
+    const plain = rollcall(["findings", "--data", stored]);
+    expect(plain).toMatchObject({ status: 0, stderr: "" });
+    expect(rollcall(["findings", "--data", stored, "--grace", "3s"])).toEqual({
+      ...plain,
+      stderr: expect.stringContaining("--grace applies to log files"),
+    });
+  });
+
   it.each([
     [["history"], "Say what to read"],
     [["history", logs[0], "--data", data], "not both"],
