@@ -1,4 +1,5 @@
 import { listed, plural } from "../text.ts";
+import { SECOND } from "../time.ts";
 import type { FindingGroup } from "./answers.ts";
 import { aside, type Block, type Entry, facts, type Line, paragraph, section, table } from "./blocks.ts";
 import { PLACE_COLUMNS } from "./columns.ts";
@@ -119,7 +120,10 @@ function overviewText({ totals }: Retrospective): string {
 
 function doubtsOf({ totals, outcomes }: Retrospective): Block[] {
   const gaps = outcomes.flatMap(({ cluster, gaps }) =>
-    gaps.map((gap) => `${cluster} from ${periodText(gap.since, gap.until)}`),
+    // A cluster that has never sent has no period to speak of.
+    gaps.map(({ since, until }) =>
+      Date.parse(until) - Date.parse(since) < SECOND ? cluster : `${cluster} from ${periodText(since, until)}`,
+    ),
   );
   const doubts = [
     gaps.length > 0 && `There may be more: the log has no event for ${someOf(gaps, gaps.length, 3)}.`,

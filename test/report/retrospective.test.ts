@@ -112,6 +112,11 @@ describe("the retrospective", () => {
     ]);
   });
 
+  it("names a cluster that has never sent, with no period", async () => {
+    const report = await retrospective(await scope([cluster("eu"), cluster("new", { heard: [] })]), {});
+    expect(await shown(presentRetrospective(report), "text")).toContain("the log has no event for new.");
+  });
+
   it("puts an operator's rewrite under its upgrade, not among deliberate changes", async () => {
     const taken = upgrade(10, "0.80.0", "0.81.0", { component: "prometheus-operator", user: "operator" });
     const updates = [update(11, { object: db, upgrade: taken, actor: by("operator") })];
