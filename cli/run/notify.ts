@@ -31,6 +31,9 @@ export async function runNotify(files: string[], flags: NotifyFlags): Promise<vo
   if (flags.test && files.length > 0) throw new UserError("--test reads no logs; use --dry-run alone with them.");
   const config = await loadSlackConfig(flags.config);
   if (!config) throw new UserError(`${flags.config} has no slack: section.`);
+  if (flags.test && flags.stack !== undefined) {
+    process.stderr.write(`rollcall: --test tries the routes in ${inert(flags.config)} from here, not the stack's.\n`);
+  }
   const channels = chosenChannels(config, flags.route);
   const drafts = flags.test
     ? channels.map((channel) => ({ channel, message: testMessage(channel.routes, config.link) }))

@@ -1,29 +1,16 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { get } from "node:http";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { BIN, rollcall } from "../support/cli.ts";
+import { rollcall } from "../support/cli.ts";
 import { recordingPath } from "../support/recordings.ts";
+import { startUi } from "../support/ui.ts";
 
 const LOG = `prod=${recordingPath("upgrade-1-33-to-1-34-0")}`;
-
-async function startUi(...flags: string[]) {
-  const child = spawn(process.execPath, [BIN, "ui", LOG, "--port", "0", ...flags], {
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  const exited = once(child, "exit");
-  const [line] = await Promise.race([once(child.stdout, "data"), exited]);
-  const stop = async () => {
-    child.kill("SIGINT");
-    return (await exited)[0];
-  };
-  return { url: new URL(/http:\S+/.exec(String(line))?.[0] ?? ""), stop };
-}
 
 describe("rollcall ui", () => {
   let ui: Awaited<ReturnType<typeof startUi>>;
   beforeAll(async () => {
-    ui = await startUi("--cluster", "prod");
+    ui = await startUi([LOG, "--cluster", "prod"]);
   });
   afterAll(async () => expect(await ui.stop()).toBe(0));
 
