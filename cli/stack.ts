@@ -1,5 +1,5 @@
 import { CloudFormationClient, DescribeStacksCommand, type Stack } from "@aws-sdk/client-cloudformation";
-import { z } from "zod";
+import * as z from "zod";
 import { assumedRole, type Credentials } from "../shared/eks/credentials.ts";
 import { explainAwsFailure, isNamed } from "../shared/eks/failures.ts";
 import { UserError } from "../shared/errors.ts";

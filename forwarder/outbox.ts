@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MIB } from "../shared/audit/limits.ts";
 import { messageOf } from "../shared/errors.ts";
 import type { Envelope } from "../shared/queue/envelope.ts";

@@ -1,4 +1,5 @@
-import { z } from "zod";
+import * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import { clusterNameSchema } from "../shared/audit/cluster-name.ts";
 import { DEFAULT_GRACE } from "../shared/classify/vocabulary.ts";
 import { clusterOfArn } from "../shared/eks/cluster.ts";
@@ -97,7 +98,7 @@ export function checkedConfig(input: unknown, source = "The configuration"): Con
     ? conflictsIn(parsed.data)
     : parsed.error.issues.map((issue) => {
         const message = issue.code === "invalid_key" ? issue.issues[0]?.message : issue.message;
-        return `${z.core.toDotPath(issue.path) || "the top level"}: ${message}`;
+        return `${toDotPath(issue.path) || "the top level"}: ${message}`;
       });
   if (parsed.success && faults.length === 0) return parsed.data;
   throw new UserError([`${source} is not valid:`, ...faults.map((fault) => `  ${fault}`)].join("\n"));

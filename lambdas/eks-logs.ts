@@ -2,7 +2,7 @@ import { Logger } from "@aws-lambda-powertools/logger";
 import { GetSecretValueCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
 import { SQSClient } from "@aws-sdk/client-sqs";
 import type { CloudWatchLogsEvent, Context, SQSEvent } from "aws-lambda";
-import { z } from "zod";
+import * as z from "zod";
 import { assumedRole } from "../shared/eks/credentials.ts";
 import { bookmarkSchema, openDelivery } from "../shared/eks/delivery.ts";
 import { readEksLog } from "../shared/eks/read.ts";

@@ -1,7 +1,7 @@
 // The custom resource that tells the classifier which roles may send for a cluster.
 import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import type { CloudFormationCustomResourceEvent } from "aws-lambda";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../shared/errors.ts";
 import { CLIENT_OPTIONS, DynamoTable } from "../shared/history/dynamo-table.ts";
 import { type Registration, registerCluster } from "../shared/history/registration.ts";

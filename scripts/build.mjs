@@ -20,20 +20,19 @@ const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 const filesIn = (folder, suffix) =>
   existsSync(folder) ? readdirSync(folder).flatMap((name) => (name.endsWith(suffix) ? `${folder}/${name}` : [])) : [];
 const forNode = { bundle: true, platform: "node", format: "esm", logLevel: "warning" };
+const external = Object.keys(manifest.dependencies).filter((name) => !INLINED.includes(name));
+// Only with minifySyntax are constants inlined, which the byte scanners need.
+const forCommand = { ...forNode, target: "node20", outdir: "dist", external, minifySyntax: true };
 
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   build({
-    ...forNode,
-    target: "node20",
-    entryPoints: [
-      { in: "cli/main.ts", out: "rollcall" },
-      ...filesIn("cli/workers", ".worker.ts").map((file) => ({ in: file, out: basename(file, ".ts") })),
-    ],
-    outdir: "dist",
-    external: Object.keys(manifest.dependencies).filter((name) => !INLINED.includes(name)),
+    ...forCommand,
+    entryPoints: [{ in: "cli/main.ts", out: "rollcall" }],
     splitting: true,
   }),
+  // A thread needs all its code at once, and one file loads sooner than thirty.
+  build({ ...forCommand, entryPoints: filesIn("cli/workers", ".worker.ts") }),
   build({
     ...forNode,
     target: "node24",

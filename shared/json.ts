@@ -9,28 +9,35 @@ export function isObject(value: unknown): value is JsonObject {
 
 /** Follows own keys only, so that `constructor` and `__proto__` are keys like any other. */
 export function dig(value: Json | undefined, ...keys: string[]): Json | undefined {
+  return follow(value, keys);
+}
+
+function follow(value: Json | undefined, keys: string[]): Json | undefined {
   let found = value;
-  for (const key of keys) found = isObject(found) && Object.hasOwn(found, key) ? found[key] : undefined;
+  for (const key of keys) {
+    if (!isObject(found) || !Object.hasOwn(found, key)) return undefined;
+    found = found[key];
+  }
   return found;
 }
 
 export function textAt(value: Json | undefined, ...keys: string[]): string | undefined {
-  const found = dig(value, ...keys);
+  const found = follow(value, keys);
   return typeof found === "string" && found !== "" ? found : undefined;
 }
 
 export function numberAt(value: Json | undefined, ...keys: string[]): number | undefined {
-  const found = dig(value, ...keys);
+  const found = follow(value, keys);
   return typeof found === "number" ? found : undefined;
 }
 
 export function objectAt(value: Json | undefined, ...keys: string[]): JsonObject | undefined {
-  const found = dig(value, ...keys);
+  const found = follow(value, keys);
   return isObject(found) ? found : undefined;
 }
 
 export function listAt(value: Json | undefined, ...keys: string[]): Json[] {
-  const found = dig(value, ...keys);
+  const found = follow(value, keys);
   return Array.isArray(found) ? found : [];
 }
 

@@ -1,7 +1,8 @@
 import { availableParallelism } from "node:os";
 import type { InputFile } from "../../shared/audit/files.ts";
 import { readFiles } from "../../shared/audit/inputs.ts";
-import { type Gathering, READ_OPTIONS } from "./gathering.ts";
+import { ABRIDGED } from "../../shared/observe/repeats.ts";
+import type { Gathering } from "./gathering.ts";
 import {
   type FileRange,
   gatherRanges,
@@ -44,7 +45,7 @@ export async function gatherFiles(
 
   try {
     const others = files.filter((file) => !plain.has(file));
-    for await (const batch of readFiles(others, { ...READ_OPTIONS, eventsElsewhere: plain.size > 0 })) {
+    for await (const batch of readFiles(others, { ...ABRIDGED, eventsElsewhere: plain.size > 0 })) {
       gathering.add(batch);
       streamedBytes = batch.bytesRead;
       const undated = batch.events.filter((event) => event.undated).length;

@@ -1,17 +1,11 @@
 // Holds the observations of a log until its end, since any event may still have an earlier one behind it.
 import { DEFAULT_CLUSTER } from "../../shared/audit/cluster-name.ts";
-import type { ReadOptions } from "../../shared/audit/event.ts";
 import type { NamedBatch } from "../../shared/audit/inputs.ts";
 import { deriveStory, type StoryRows } from "../../shared/classify/analysis.ts";
 import { type Coverage, CoverageTally } from "../../shared/observe/coverage.ts";
 import type { Observer } from "../../shared/observe/observer.ts";
-import { RepeatFilter } from "../../shared/observe/repeats.ts";
-import { isWanted } from "../../shared/observe/scope.ts";
 import { SightingCache } from "../../shared/observe/sighting-cache.ts";
 import { Stories } from "./stories.ts";
-
-/** How to read for a Gathering, which loses nothing that it is given. */
-export const READ_OPTIONS: ReadOptions = { wanted: isWanted, abridger: () => new RepeatFilter() };
 
 export interface DerivedCluster {
   cluster: string;

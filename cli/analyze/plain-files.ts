@@ -6,7 +6,8 @@ import { nameClusters } from "../../shared/audit/inputs.ts";
 import { MIB } from "../../shared/audit/limits.ts";
 import { type Range, readRange } from "../../shared/audit/ranges.ts";
 import { isPlainJsonLines, PLAIN_HEAD_BYTES } from "../../shared/audit/records.ts";
-import { type Gathering, READ_OPTIONS } from "./gathering.ts";
+import { ABRIDGED } from "../../shared/observe/repeats.ts";
+import type { Gathering } from "./gathering.ts";
 
 export const RANGE_BYTES = 4 * MIB;
 
@@ -58,7 +59,7 @@ export function* gatherRanges(plan: RangePlan, from: "front" | "back", gathering
 
 function gatherRange(file: number, range: FileRange, index: number, gathering: Gathering): RangeNews {
   const news: RangeNews = { index, lines: 0, unreadable: [], undated: 0 };
-  const batches = readRange(file, range, READ_OPTIONS);
+  const batches = readRange(file, range, ABRIDGED);
   for (;;) {
     const { done, value } = batches.next();
     if (done) return { ...news, lines: value };

@@ -1,8 +1,11 @@
+import { getHeapStatistics } from "node:v8";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
+import { MIB } from "../../shared/audit/limits.ts";
 import type { Observation } from "../../shared/observe/observation.ts";
 
-/** Enough for a small log, which then never pays for compression. */
-const MOST_LOOSE = 2000;
+/** Packing costs as much as reading did, so it begins only once this thread's heap has grown this large. */
+const ROOMY_HEAP_BYTES = 96 * MIB;
+const FEWEST_PACKED = 2000;
 
 /** A story's observations as compressed JSON, in a tenth of the memory. A thread can send it to another. */
 export type PackedStory = Uint8Array[];
@@ -11,13 +14,17 @@ export type PackedStory = Uint8Array[];
 export class Stories {
   readonly #loose = new Map<string, Observation[]>();
   readonly #packed = new Map<string, PackedStory>();
-  #looseCount = 0;
+  #added = 0;
+
+  constructor(private readonly roomyHeapBytes = ROOMY_HEAP_BYTES) {}
 
   add(key: string, observation: Observation): void {
     const story = this.#loose.get(key);
     if (story) story.push(observation);
     else this.#loose.set(key, [observation]);
-    if (++this.#looseCount > MOST_LOOSE) for (const each of this.#loose.keys()) this.#pack(each);
+    if (++this.#added % FEWEST_PACKED === 0 && getHeapStatistics().used_heap_size > this.roomyHeapBytes) {
+      for (const each of this.#loose.keys()) this.#pack(each);
+    }
   }
 
   keys(): Set<string> {
@@ -48,7 +55,6 @@ export class Stories {
   #removeLoose(key: string): Observation[] {
     const observations = this.#loose.get(key) ?? [];
     this.#loose.delete(key);
-    this.#looseCount -= observations.length;
     return observations;
   }
 

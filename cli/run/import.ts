@@ -3,7 +3,7 @@ import { type InputBatch, readFiles } from "../../shared/audit/inputs.ts";
 import { UserError } from "../../shared/errors.ts";
 import { checkClusterName } from "../../shared/history/cluster-name.ts";
 import { createObserver } from "../../shared/observe/observer.ts";
-import { isWanted } from "../../shared/observe/scope.ts";
+import { ABRIDGED } from "../../shared/observe/repeats.ts";
 import { backfill } from "../../shared/queue/backfill.ts";
 import { plural } from "../../shared/text.ts";
 import { ReadingLog } from "../analyze/reading-log.ts";
@@ -60,7 +60,7 @@ async function openInputs(args: string[], flags: ImportFlags): Promise<AsyncIter
   const files = args.length > 0 ? await listInputs(args, { cluster }) : [];
   return (async function* () {
     yield* fromEks;
-    if (files.length > 0) yield* readFiles(files, { wanted: isWanted, eventsElsewhere: eks.length > 0 });
+    if (files.length > 0) yield* readFiles(files, { ...ABRIDGED, eventsElsewhere: eks.length > 0 });
   })();
 }
 

@@ -2,10 +2,12 @@
 import { on } from "node:events";
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { createObserver } from "../../shared/observe/observer.ts";
+import { limitCompiler } from "../analyze/compiler-limits.ts";
 import { Gathering } from "../analyze/gathering.ts";
 import { gatherRanges } from "../analyze/plain-files.ts";
 import type { HandedStories, ThreadReading, ThreadTask } from "../analyze/second-thread.ts";
 
+limitCompiler();
 const { plan, observer, graceMs, unnamedCluster }: ThreadTask = workerData;
 const port = parentPort as MessagePort;
 const messages = on(port, "message");

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MINUTE } from "../../shared/time.ts";
 import { joinSpans } from "../parcel.ts";
 import type { Span } from "../spool.ts";

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { unlessMissing } from "../files.ts";
 import { type Cut, LineCutter } from "./line-cutter.ts";
 import { type LogFile, LogFolder } from "./log-folder.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ReadBatch } from "../../shared/audit/event.ts";
 import { MAX_RECORD_BYTES, MIB, TOO_LONG } from "../../shared/audit/limits.ts";
 import { readLines } from "../../shared/audit/records.ts";

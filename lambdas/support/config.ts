@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import { DEFAULT_GRACE } from "../../shared/classify/vocabulary.ts";
 import { messageOf } from "../../shared/errors.ts";
 import { DEFAULT_RETENTION_DAYS } from "../../shared/history/settings.ts";

@@ -32,7 +32,8 @@ export class Collector {
     this.bytesLeft = options.maxBytes ?? Number.POSITIVE_INFINITY;
   }
 
-  event(event: AuditEvent | string, origin: Origin): void {
+  /** `shallow` says that the depth of its bodies has been checked. */
+  event(event: AuditEvent | string, origin: Origin, { shallow = false } = {}): void {
     this.muted = false;
     if (typeof event === "string") {
       this.recognised = true;
@@ -41,7 +42,8 @@ export class Collector {
     }
     const header = headerOf(event);
     if (this.wanted && !this.wanted(header)) this.skimmed(header, event.time, origin);
-    else if (isTooDeep(event.requestObject) || isTooDeep(event.responseObject)) this.unreadable(origin.line, TOO_DEEP);
+    else if (!shallow && (isTooDeep(event.requestObject) || isTooDeep(event.responseObject)))
+      this.unreadable(origin.line, TOO_DEEP);
     else {
       if (origin.cluster !== undefined) event.cluster = origin.cluster;
       this.#count(header, origin);

@@ -1,14 +1,23 @@
-import { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, OPEN_BRACE, OPEN_BRACKET, QUOTE } from "./ascii.ts";
+import {
+  BACKSLASH,
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  COLON,
+  COMMA,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  QUOTE,
+  SPACE,
+} from "./ascii.ts";
 
 function tableOf(pattern: RegExp): Uint8Array {
   return Uint8Array.from({ length: 256 }, (_, byte) => Number(pattern.test(String.fromCharCode(byte))));
 }
 
-const UNESCAPED = tableOf(/[ !#-[\]-\xff]/);
 const ESCAPED = tableOf(/["\\/bfnrt]/);
 const HEX = tableOf(/[0-9a-f]/i);
 const DIGIT = tableOf(/\d/);
-const WORDS = ["true", "false", "null"].map((word) => Buffer.from(word));
+const WORDS = new Map<number | undefined, string>(["true", "false", "null"].map((word) => [word.charCodeAt(0), word]));
 const [MINUS, POINT, ZERO, LETTER_U] = Buffer.from("-.0u");
 
 /** The open containers are the bits of one integer. */
@@ -22,19 +31,31 @@ export function endOfCompactValue(bytes: Buffer, from: number): number {
   let at = from;
   let depth = 0;
   let objects = 0;
+  let wantsKey = false;
   for (;;) {
-    if (objects & 1) {
-      if (bytes[at] !== QUOTE) return -1;
-      at = endOfString(bytes, at);
-      if (at < 0 || bytes[at++] !== COLON) return -1;
-    }
-    const first = bytes[at];
-    if (first === QUOTE) at = endOfString(bytes, at);
-    else if (first !== OPEN_BRACE && first !== OPEN_BRACKET) at = endOfScalar(bytes, at);
-    else if (bytes[at + 1] === (first === OPEN_BRACE ? CLOSE_BRACE : CLOSE_BRACKET)) at += 2;
+    let byte = bytes[at] ?? 0;
+    if (byte === QUOTE) {
+      // Most bytes are in strings, so their loop is not a call.
+      for (;;) {
+        byte = bytes[++at] ?? 0;
+        if (byte > BACKSLASH) continue;
+        if (byte === QUOTE) break;
+        if (byte === BACKSLASH) at = lastOfEscape(bytes, at);
+        if (byte < SPACE || at < 0) return -1;
+      }
+      at++;
+      if (wantsKey) {
+        if (bytes[at++] !== COLON) return -1;
+        wantsKey = false;
+        continue;
+      }
+    } else if (wantsKey) return -1;
+    else if (byte !== OPEN_BRACE && byte !== OPEN_BRACKET) at = endOfScalar(bytes, at);
+    else if (bytes[at + 1] === (byte === OPEN_BRACE ? CLOSE_BRACE : CLOSE_BRACKET)) at += 2;
     else {
       if (++depth > DEEPEST) return -1;
-      objects = (objects << 1) | (first === OPEN_BRACE ? 1 : 0);
+      wantsKey = byte === OPEN_BRACE;
+      objects = (objects << 1) | (wantsKey ? 1 : 0);
       at++;
       continue;
     }
@@ -47,25 +68,20 @@ export function endOfCompactValue(bytes: Buffer, from: number): number {
       objects >>= 1;
       depth--;
     }
+    wantsKey = (objects & 1) === 1;
   }
 }
 
-function endOfString(bytes: Buffer, opening: number): number {
-  let at = opening + 1;
-  for (;;) {
-    at = endOfRun(UNESCAPED, bytes, at);
-    if (bytes[at] === QUOTE) return at + 1;
-    if (bytes[at] !== BACKSLASH) return -1;
-    if (ESCAPED[bytes[at + 1] ?? 0]) at += 2;
-    else if (bytes[at + 1] === LETTER_U && endOfRun(HEX, bytes, at + 2) >= at + 6) at += 6;
-    else return -1;
-  }
+function lastOfEscape(bytes: Buffer, backslash: number): number {
+  if (ESCAPED[bytes[backslash + 1] ?? 0]) return backslash + 1;
+  return bytes[backslash + 1] === LETTER_U && endOfRun(HEX, bytes, backslash + 2) >= backslash + 6 ? backslash + 5 : -1;
 }
 
 function endOfScalar(bytes: Buffer, from: number): number {
-  for (const word of WORDS) {
-    if (bytes[from] === word[0])
-      return word.every((byte, index) => bytes[from + index] === byte) ? from + word.length : -1;
+  const word = WORDS.get(bytes[from]);
+  if (word) {
+    for (let at = 1; at < word.length; at++) if (bytes[from + at] !== word.charCodeAt(at)) return -1;
+    return from + word.length;
   }
   const whole = bytes[from] === MINUS ? from + 1 : from;
   const point = bytes[whole] === ZERO ? whole + 1 : endOfRun(DIGIT, bytes, whole);

@@ -89,7 +89,9 @@ export class JsonReader implements FormatReader {
     list.origin.line = this.line;
     if (byte !== CLOSE_BRACKET) {
       list.items++;
-      return this.#startValue(at, { ...list.origin });
+      const end = byte === OPEN_BRACE ? this.#skimmer?.skim(at, undefined, list.origin) : undefined;
+      this.#atLineStart = false;
+      return end ?? this.#startValue(at, { ...list.origin });
     }
     this.#atLineStart = false;
     const after = this.#lists.close();

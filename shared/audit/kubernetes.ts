@@ -104,8 +104,15 @@ function userOf(user: Json | undefined): AuditUser | undefined {
   return {
     username: textOf(user.username) ?? "",
     groups: textList(user.groups),
-    extra: extra && Object.fromEntries(Object.entries(extra).map(([key, values]) => [key, textList(values) ?? []])),
+    extra: extra && textLists(extra),
   };
+}
+
+function textLists(lists: JsonObject): Record<string, string[]> {
+  if (Object.values(lists).every((list) => Array.isArray(list) && list.every(isText))) {
+    return lists as Record<string, string[]>;
+  }
+  return Object.fromEntries(Object.entries(lists).map(([key, values]) => [key, textList(values) ?? []]));
 }
 
 function objectRefOf(ref: Json | undefined): ObjectRef | undefined {

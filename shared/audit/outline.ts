@@ -1,87 +1,167 @@
 // Where the parts of an event lie in its line, so that a later stage can say which of them it will not read.
-import type { Json } from "../json.ts";
-import { CLOSE_BRACE, COLON, COMMA, OPEN_BRACE, QUOTE } from "./ascii.ts";
+import {
+  BACKSLASH,
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  COLON,
+  COMMA,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  QUOTE,
+  SPACE,
+} from "./ascii.ts";
+import type { ByteWindow } from "./byte-window.ts";
 import { endOfCompactValue } from "./compact-json.ts";
 import type { EventHeader } from "./event.ts";
+import { type Recurrence, Recurrences } from "./recurrences.ts";
 
-/** The bytes of one JSON value. */
+/** Which members of a value are worth finding. */
+export interface Shape {
+  /** Its key in the object that holds it. */
+  key: string;
+  members?: Shape[];
+  items?: Shape;
+  /** Where many events have the very same text. */
+  recurrences?: Recurrences;
+}
+
+/** The bytes of one JSON value, and of the members or items that its shape names. */
 export interface Part {
+  shape: Shape;
   start: number;
   end: number;
+  /** In the order of the line. One that has recurred is not taken apart again. */
+  parts: readonly Part[];
+  recurrence: Recurrence | undefined;
 }
 
-const KEYS = ["kind", "metadata", "spec", "status", "resourceVersion", "ownerReferences", "managedFields"] as const;
-const QUOTED_KEYS = KEYS.map((key) => ({ key, bytes: Buffer.from(`"${key}"`) }));
-
-/** An object, and those of its members that matter. The member `metadata` has an outline of its own. */
-export interface Outline extends Part {
-  members: Partial<Record<(typeof KEYS)[number], Part | Outline>>;
-}
-
-/** A valid event of a request that succeeded, was no dry run, was not truncated, and has an object for its response. */
+/** A valid event that was no dry run, was not truncated, and has a status and a response. */
 export interface OutlinedEvent {
   header: EventHeader;
   time: number;
+  code: number;
   cluster?: string;
   /** The line as far as its bodies. */
   head: string;
   request?: Part;
-  response: Outline;
-  /** Each byte as one character: good for comparing, and for reading ASCII. */
-  text(start: number, end: number): string;
-  /** Null for a part that is not there. */
-  value(part?: Part): Json;
+  response: Part;
+  window: ByteWindow;
 }
 
 /** Spares a reader the parsing of what would make no difference. It may remember the events of one input. */
 export interface Abridger {
-  /** Whether a wanted event with this header is worth outlining. */
-  considers(header: EventHeader): boolean;
-  /** The parts to read as null, in the order of the line. "all" makes the event a skimmed one. */
+  /** The parts to read as null, none of them inside one that recurs. "all" makes the event a skimmed one. */
   unread(event: OutlinedEvent): Part[] | "all";
 }
 
-/** Checks the object at `start` as `endOfCompactValue` does. It gives nothing if a key is in doubt: repeated or escaped. */
-export function outlineOf(bytes: Buffer, start: number, nested = false): Outline | undefined {
-  const members: Outline["members"] = {};
+const recurring = (key: string, members?: Shape[]): Shape => ({
+  key,
+  members,
+  items: undefined,
+  recurrences: new Recurrences(),
+});
+const plain = (key: string, members?: Shape[], items?: Shape): Shape => ({
+  key,
+  members,
+  items,
+  recurrences: undefined,
+});
+
+const KUBERNETES_OBJECT = [
+  plain("kind"),
+  plain("metadata", [
+    plain("resourceVersion"),
+    plain("generation"),
+    recurring("labels"),
+    recurring("annotations"),
+    recurring("ownerReferences"),
+    plain("managedFields", undefined, plain("", [recurring("fieldsV1")])),
+  ]),
+  recurring("spec", [recurring("template")]),
+  plain("status", [plain("conditions")]),
+];
+
+export const SHAPES = {
+  event: plain(""),
+  user: recurring("user"),
+  request: plain("requestObject", KUBERNETES_OBJECT),
+  response: plain("responseObject", KUBERNETES_OBJECT),
+  annotations: recurring("annotations"),
+};
+
+export function memberOf(part: Part | undefined, key: string): Part | undefined {
+  for (const member of part?.parts ?? []) if (member.shape.key === key) return member;
+  return undefined;
+}
+
+/** Checks the value at `start` as `endOfCompactValue` does. It gives nothing if a key is in doubt: repeated or escaped. */
+export function outlineOf(window: ByteWindow, start: number, shape: Shape): Part | undefined {
+  const { bytes } = window;
+  const { members, items, recurrences } = shape;
+  const first = bytes[start];
+  // Only a closing bracket shows that a known text is the whole value.
+  const mayRecur = recurrences !== undefined && (first === OPEN_BRACE || first === OPEN_BRACKET);
+  const known = mayRecur ? recurrences.at(window, start) : undefined;
+  if (known) return { shape, start, end: start + known.length, parts: [], recurrence: known };
+  const parts: Part[] = [];
+  let end: number;
+  if (members && first === OPEN_BRACE && bytes[start + 1] === QUOTE) end = endOfObject(window, start, members, parts);
+  else if (items && first === OPEN_BRACKET && bytes[start + 1] === OPEN_BRACE)
+    end = endOfList(window, start, items, parts);
+  else end = endOfCompactValue(bytes, start);
+  if (end < 0) return undefined;
+  return { shape, start, end, parts, recurrence: mayRecur ? recurrences.add(window, start, end) : undefined };
+}
+
+/** The parts of one that had recurred, and so was not taken apart. */
+export function takenApart(window: ByteWindow, part: Part): Part {
+  const { members } = part.shape;
+  const parts: Part[] = [];
+  if (!members || part.parts.length > 0 || endOfObject(window, part.start, members, parts) < 0) return part;
+  return { ...part, parts };
+}
+
+function endOfObject(window: ByteWindow, start: number, members: Shape[], parts: Part[]): number {
+  const { bytes } = window;
   let at = start;
   do {
-    if (bytes[at] !== (at === start ? OPEN_BRACE : COMMA) || bytes[at + 1] !== QUOTE) return undefined;
-    let colon = at + 2;
-    while (isLetter(bytes[colon])) colon++;
-    if (bytes[colon] !== QUOTE || bytes[++colon] !== COLON) return undefined;
-    const key = keyAt(bytes, at + 1, colon);
-    const value =
-      key === "metadata" && !nested
-        ? outlineOf(bytes, colon + 1, true)
-        : { start: colon + 1, end: endOfCompactValue(bytes, colon + 1) };
-    if (!value || value.end < 0 || (key && members[key])) return undefined;
-    if (key) members[key] = value;
-    at = value.end;
-  } while (bytes[at] !== CLOSE_BRACE);
-  return { start, end: at + 1, members };
+    if (bytes[at + 1] !== QUOTE) return -1;
+    const keyStart = at + 2;
+    for (at = keyStart; bytes[at] !== QUOTE; at++) {
+      if ((bytes[at] ?? 0) < SPACE || bytes[at] === BACKSLASH) return -1;
+    }
+    if (bytes[at + 1] !== COLON) return -1;
+    const member = memberAt(bytes, keyStart, at, members);
+    if (member) {
+      for (const earlier of parts) if (earlier.shape === member) return -1;
+      const part = outlineOf(window, at + 2, member);
+      if (!part) return -1;
+      parts.push(part);
+      at = part.end;
+    } else at = endOfCompactValue(bytes, at + 2);
+  } while (at >= 0 && bytes[at] === COMMA);
+  return at >= 0 && bytes[at] === CLOSE_BRACE ? at + 1 : -1;
 }
 
-export function textWithout(bytes: Buffer, whole: Part, unread: readonly Part[]): string {
-  let text = "";
-  let at = whole.start;
-  for (const { start, end } of unread) {
-    text += `${bytes.toString("utf8", at, start)}null`;
-    at = end;
-  }
-  return text + bytes.toString("utf8", at, whole.end);
+function endOfList(window: ByteWindow, start: number, items: Shape, parts: Part[]): number {
+  let at = start;
+  do {
+    const part = outlineOf(window, at + 1, items);
+    if (!part) return -1;
+    parts.push(part);
+    at = part.end;
+  } while (window.bytes[at] === COMMA);
+  return window.bytes[at] === CLOSE_BRACKET ? at + 1 : -1;
 }
 
-function isLetter(byte = 0): boolean {
-  return (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a;
-}
-
-function keyAt(bytes: Buffer, start: number, end: number): (typeof KEYS)[number] | undefined {
-  for (const known of QUOTED_KEYS) {
-    if (known.bytes.length !== end - start) continue;
+function memberAt(bytes: Buffer, start: number, end: number, members: Shape[]): Shape | undefined {
+  for (let index = 0; index < members.length; index++) {
+    const member = members[index] as Shape;
+    const { key } = member;
+    if (key.length !== end - start) continue;
     let same = 0;
-    while (same < known.bytes.length && known.bytes[same] === bytes[start + same]) same++;
-    if (same === known.bytes.length) return known.key;
+    while (same < key.length && key.charCodeAt(same) === bytes[start + same]) same++;
+    if (same === key.length) return member;
   }
   return undefined;
 }

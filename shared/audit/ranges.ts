@@ -5,6 +5,7 @@ import type { ReadBatch, ReadOptions } from "./event.ts";
 import { JsonReader } from "./json-reader.ts";
 
 const READ_BYTES = 256 * 1024;
+const PROBE_BYTES = 16 * 1024;
 const RECORD_START = "\n{";
 
 export interface Range {
@@ -20,9 +21,10 @@ export interface Range {
  */
 export function* readRange(file: number, range: Range, options: ReadOptions): Generator<ReadBatch, number> {
   let buffer = Buffer.allocUnsafe(READ_BYTES);
-  let position = range.start === 0 ? 0 : nextRecord(file, buffer, range.start, range.end);
+  const probe = buffer.subarray(0, PROBE_BYTES);
+  let position = range.start === 0 ? 0 : nextRecord(file, probe, range.start, range.end);
   if (position >= range.end) return 0;
-  const end = nextRecord(file, buffer, range.end, range.size);
+  const end = nextRecord(file, probe, range.end, range.size);
   const collector = new Collector(options);
   const reader = new JsonReader(collector);
   for (let held = 0, last = false; !last; ) {

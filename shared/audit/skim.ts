@@ -1,51 +1,62 @@
-// The fast path. Most of a log is events that nobody wants, written by the API server in one fixed form. A line is
+// The fast path. Most of a log is events that nobody wants, written by the API server in one fixed form. An event is
 // skimmed only if all of it is valid JSON in that form, so the answer is the one that parsing it would give. Any other
-// line is left to the parser.
-import type { Json } from "../json.ts";
+// is left to the parser.
+import type { JsonObject } from "../json.ts";
+import { QUOTE } from "./ascii.ts";
+import { ByteWindow } from "./byte-window.ts";
 import type { Collector } from "./collector.ts";
 import { endOfCompactValue } from "./compact-json.ts";
 import type { EventHeader } from "./event.ts";
 import { toAuditEvent } from "./kubernetes.ts";
 import { ENDING, EVENT } from "./line-patterns.ts";
 import type { Origin } from "./origin.ts";
-import { type Abridger, outlineOf, type Part, textWithout } from "./outline.ts";
+import { type Abridger, outlineOf, type Part, SHAPES, type Shape } from "./outline.ts";
+import { parseOutlined } from "./parse-outlined.ts";
 import { timeOf } from "./timestamp.ts";
 
+const USER_KEY = ',"user":';
 const REQUEST_KEY = ',"requestObject":';
 const RESPONSE_KEY = ',"responseObject":';
-
-/** V8 maps fresh pages for each string past 128 KB, which would cost as much as skimming it. */
-const WINDOW_BYTES = 64 * 1024;
+const ANNOTATIONS_KEY = ',"annotations":';
 
 /** These could make an event a dry run or a truncated one. Go escapes only &, < and >, and other escapes could hide them. */
 const UNUSUAL = /dryRun|truncated|\\u(?!0026|003[ce])/;
-const SUCCESS = /"code":2\d\d\}$/;
+const CODE = /"code":(\d{3})\}$/;
 
-/** Skims lines of one buffer, from its start onwards. */
+/** An item of a list that is longer than this may be left to the parser. */
+const ITEM_BYTES = 24 * 1024;
+
+/** An event's time, and where the event ends. */
+interface Ending {
+  time: number;
+  end: number;
+}
+
+/** Skims the events of one buffer, from its start onwards. */
 export class Skimmer {
-  readonly #bytes: Buffer;
+  readonly #window: ByteWindow;
   readonly #collector: Collector;
-  /** The bytes from `#offset` on, as Latin-1. */
-  #window = "";
-  #offset = 0;
+  #lineEnd: number | undefined;
 
   constructor(bytes: Buffer, collector: Collector) {
-    this.#bytes = bytes;
+    this.#window = new ByteWindow(bytes);
     this.#collector = collector;
   }
 
-  /** Takes the line if it can do so without parsing all of it, and says whether it did. */
-  skim(start: number, end: number, origin: Origin): boolean {
+  /**
+   * Takes the event at `start` if it can do so without parsing all of it, and gives its end. With a `lineEnd`, it must
+   * end there.
+   */
+  skim(start: number, lineEnd: number | undefined, origin: Origin): number | undefined {
     const { wanted, abridger } = this.#collector;
-    if (!wanted) return false;
-    if (end > this.#offset + this.#window.length) {
-      this.#window = this.#bytes.toString("latin1", start, Math.max(end, start + WINDOW_BYTES));
-      this.#offset = start;
-    }
-    EVENT.lastIndex = start - this.#offset;
-    const match = EVENT.exec(this.#window);
-    if (!match) return false;
-    const headEnd = EVENT.lastIndex + this.#offset;
+    if (!wanted) return undefined;
+    const window = this.#window;
+    this.#lineEnd = lineEnd;
+    window.cover(start, lineEnd ?? Math.min(start + ITEM_BYTES, window.bytes.length));
+    EVENT.lastIndex = start - window.offset;
+    const match = EVENT.exec(window.text);
+    if (!match) return undefined;
+    const headEnd = EVENT.lastIndex + window.offset;
     const header: EventHeader = {
       stage: match[1] ?? "",
       verb: match[2] ?? "",
@@ -57,53 +68,70 @@ export class Skimmer {
     };
     const stamp = match[8];
     if (wanted(header)) {
-      if (stamp !== undefined || !abridger?.considers(header)) return false;
-      return this.#abridge(abridger, header, match[0], start, end, origin);
+      return stamp === undefined && abridger ? this.#abridge(abridger, header, match[0], start, origin) : undefined;
     }
-    let time: number | undefined;
-    if (stamp === undefined) time = this.#timeAt(this.#past(RESPONSE_KEY, this.#past(REQUEST_KEY, headEnd)), end);
-    else if (headEnd === end) time = timeOfStamp(stamp);
-    if (time === undefined) return false;
-    this.#collector.skimmed(header, time, origin);
-    return true;
+    const ending =
+      stamp === undefined
+        ? this.#endingAt(this.#past(RESPONSE_KEY, this.#past(REQUEST_KEY, headEnd)))
+        : this.#ending(stamp, headEnd);
+    if (ending) this.#collector.skimmed(header, ending.time, origin);
+    return ending?.end;
   }
 
-  #abridge(abridger: Abridger, header: EventHeader, head: string, start: number, end: number, origin: Origin): boolean {
+  #abridge(abridger: Abridger, header: EventHeader, head: string, start: number, origin: Origin): number | undefined {
+    const window = this.#window;
+    // Only strings stand before this key, and a string has no bare quotes.
+    const userAt = head.indexOf(USER_KEY);
+    const code = Number(CODE.exec(head.slice(-11))?.[1]);
+    if (!code || UNUSUAL.test(head.slice(0, userAt))) return undefined;
     const headEnd = start + head.length;
-    const requestEnd = this.#past(REQUEST_KEY, headEnd);
-    if (!this.#hasKey(RESPONSE_KEY, requestEnd) || !SUCCESS.test(head.slice(-12)) || UNUSUAL.test(head)) return false;
-    const request: Part | undefined =
-      requestEnd > headEnd ? { start: headEnd + REQUEST_KEY.length, end: requestEnd } : undefined;
-    const response = outlineOf(this.#bytes, requestEnd + RESPONSE_KEY.length);
-    const time = response && this.#timeAt(response.end, end);
-    if (!response || time === undefined) return false;
-    const text = (from: number, to: number): string => this.#window.slice(from - this.#offset, to - this.#offset);
+    const request = this.#outline(REQUEST_KEY, headEnd, SHAPES.request);
+    const response = this.#outline(RESPONSE_KEY, request?.end ?? headEnd, SHAPES.response);
+    const ending = response && this.#endingAt(response.end);
+    if (!response || !ending) return undefined;
+    const { time, end } = ending;
+    const rest = window.slice(response.end, end);
     // A body that is a string is AKS's mark of a truncated event.
-    if (UNUSUAL.test(text(response.end, end)) || (request && text(request.start, request.start + 1) === '"'))
-      return false;
+    if (UNUSUAL.test(rest) || (request && window.bytes[request.start] === QUOTE)) return undefined;
 
-    const value = (part?: Part): Json => (part ? JSON.parse(this.#bytes.toString("utf8", part.start, part.end)) : null);
-    const unread = abridger.unread({ header, time, cluster: origin.cluster, head, request, response, text, value });
-    if (unread === "all") this.#collector.skimmed(header, time, origin);
-    else this.#collector.event(toAuditEvent(JSON.parse(textWithout(this.#bytes, { start, end }, unread))), origin);
-    return true;
+    const unread = abridger.unread({ header, time, code, cluster: origin.cluster, head, request, response, window });
+    if (unread === "all") {
+      this.#collector.skimmed(header, time, origin);
+      return end;
+    }
+    const user = this.#outline(USER_KEY, start + userAt, SHAPES.user);
+    const notes = this.#outline(ANNOTATIONS_KEY, response.end + rest.indexOf(ANNOTATIONS_KEY), SHAPES.annotations);
+    const parts = [user, request, response, notes].filter((part) => part !== undefined);
+    const whole: Part = { shape: SHAPES.event, start, end, parts, recurrence: undefined };
+    this.#collector.event(toAuditEvent(parseOutlined(window, whole, unread) as JsonObject), origin, { shallow: true });
+    return end;
   }
 
   #hasKey(key: string, at: number): boolean {
-    return at >= 0 && this.#window.startsWith(key, at - this.#offset);
+    return at >= 0 && this.#window.text.startsWith(key, at - this.#window.offset);
+  }
+
+  #outline(key: string, at: number, shape: Shape): Part | undefined {
+    return this.#hasKey(key, at) ? outlineOf(this.#window, at + key.length, shape) : undefined;
   }
 
   /** Past the body with this key, if it stands here. Once it is -1, for a body that is not valid, it stays so. */
   #past(key: string, at: number): number {
-    return this.#hasKey(key, at) ? endOfCompactValue(this.#bytes, at + key.length) : at;
+    return this.#hasKey(key, at) ? endOfCompactValue(this.#window.bytes, at + key.length) : at;
   }
 
-  /** The event's time, if all that is left of the line is what follows the bodies. */
-  #timeAt(at: number, end: number): number | undefined {
+  /** Of an event whose bodies end here. */
+  #endingAt(at: number): Ending | undefined {
     if (at < 0) return undefined;
-    ENDING.lastIndex = at - this.#offset;
-    const stamp = ENDING.exec(this.#window)?.[1];
-    return stamp !== undefined && ENDING.lastIndex + this.#offset === end ? timeOfStamp(stamp) : undefined;
+    const { text, offset } = this.#window;
+    ENDING.lastIndex = at - offset;
+    const stamp = ENDING.exec(text)?.[1];
+    return stamp === undefined ? undefined : this.#ending(stamp, ENDING.lastIndex + offset);
+  }
+
+  #ending(stamp: string, end: number): Ending | undefined {
+    const time = end === (this.#lineEnd ?? end) ? timeOfStamp(stamp) : undefined;
+    return time === undefined ? undefined : { time, end };
   }
 }
 

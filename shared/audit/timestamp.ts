@@ -1,6 +1,7 @@
 import type { Json } from "../json.ts";
 
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,](\d+))? ?(Z|UTC|[+-]\d\d:?\d\d)?$/i;
+const AS_KUBERNETES_WRITES = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$/;
 const EPOCH = /^\d{9,19}(?:\.\d+)?$/;
 const YEAR_10000 = Date.UTC(10000, 0);
 
@@ -22,6 +23,7 @@ function fromEpoch(text: string): number {
 }
 
 function fromRfc3339(text: string): number {
+  if (AS_KUBERNETES_WRITES.test(text)) return Date.parse(`${text.slice(0, 23)}Z`);
   const [, date, time, fraction = "", zone = "Z"] = RFC_3339.exec(text) ?? [];
   if (date === undefined) return Number.NaN;
   const offset = /^[+-]/.test(zone) ? `${zone.slice(0, 3)}:${zone.slice(-2)}` : "Z";

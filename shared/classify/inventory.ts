@@ -29,7 +29,7 @@ export function trackedObject(fold: Fold, object: ObjectState): TrackedObject {
       tool: manifest.tool,
     },
     origin: object.origin,
-    fields: spec && [...new Set(leafPaths(spec, "spec"))].sort(),
+    fields: spec && [...leafPaths(spec, "spec", new Set())].sort(),
     hold: deliberateHold(object) ?? (isOnDelete(object) ? "OnDelete" : undefined),
     runs: listAt(spec, "template", "spec", "containers")
       .map((each) => controllerIn(textAt(each, "image"), name))
@@ -38,11 +38,10 @@ export function trackedObject(fold: Fold, object: ObjectState): TrackedObject {
   };
 }
 
-function leafPaths(value: Json, path: string): string[] {
-  const inner = Array.isArray(value)
-    ? value.filter(isObject).flatMap((item) => leafPaths(item, `${path}[]`))
-    : Object.entries(isObject(value) ? value : {}).flatMap(([key, child]) =>
-        MAPS.has(key) ? `${path}.${key}` : leafPaths(child, `${path}.${key}`),
-      );
-  return inner.length > 0 ? inner : [path];
+function leafPaths(value: Json, path: string, found: Set<string>): Set<string> {
+  const items = Array.isArray(value) ? value.filter(isObject) : [];
+  const members = isObject(value) ? Object.entries(value) : [];
+  for (const item of items) leafPaths(item, `${path}[]`, found);
+  for (const [key, child] of members) leafPaths(MAPS.has(key) ? null : child, `${path}.${key}`, found);
+  return items.length + members.length > 0 ? found : found.add(path);
 }

@@ -34,9 +34,9 @@ export function advance(state: StoryState, observations: Iterable<Observation>, 
   return fold.out;
 }
 
-/** The rows that are not final yet, as they stand. The state is left as it was. */
+/** The rows that are not final yet, as they stand. This uses the state up: nothing can be folded into it afterwards. */
 export function conclude(state: StoryState, context: DeriveContext): Derived & { objects: TrackedObject[] } {
-  const fold = foldOver(JSON.parse(JSON.stringify(state)), context);
+  const fold = foldOver(state, context);
   for (const ready of flush(fold.state)) step(fold, ready);
   const objects = Object.values(fold.state.objects);
   for (const object of objects) {

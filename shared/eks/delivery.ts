@@ -1,5 +1,5 @@
 import { gunzipSync } from "node:zlib";
-import { z } from "zod";
+import * as z from "zod";
 import { clusterNameSchema } from "../audit/cluster-name.ts";
 import { AUDIT_STREAM_PREFIX, clusterOfLogGroup } from "./cluster.ts";
 import type { LogLine } from "./lines.ts";

@@ -1,4 +1,5 @@
-import { z } from "zod";
+import * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import { UserError } from "../errors.ts";
 import { readYamlFile } from "../yaml-file.ts";
 import { type SlackConfig, slackConfigSchema } from "./config.ts";
@@ -10,9 +11,7 @@ export async function loadSlackConfig(file: string): Promise<SlackConfig | undef
   return readYamlFile(file, (content) => {
     const parsed = fileSchema.safeParse(content);
     if (parsed.success) return parsed.data.slack;
-    const faults = parsed.error.issues.map(
-      ({ path, message }) => `  ${z.core.toDotPath(path) || "the file"}: ${message}`,
-    );
+    const faults = parsed.error.issues.map(({ path, message }) => `  ${toDotPath(path) || "the file"}: ${message}`);
     throw new UserError([`${file} is not a valid configuration:`, ...faults].join("\n"));
   });
 }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { FINDING_TYPES, UPDATE_CLASSES } from "../classify/vocabulary.ts";
 import { DAY, parseDuration, parseMoment } from "../time.ts";
 

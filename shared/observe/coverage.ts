@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { compareText } from "../text.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../time.ts";
 import type { Observation } from "./observation.ts";
@@ -44,15 +44,18 @@ export class CoverageTally {
   // Nearly every event falls where the one before it did.
   #latestHour?: HourCoverage;
   #latestSpan?: VersionSpan;
+  #latestWriter: { user: string; agent: string; version?: string } = { user: "", agent: "", version: undefined };
 
   /** Every readable event, wanted or not. */
   see(time: number, user: string, agent: string): void {
     const hour = this.#hourOf(time);
     hour.events++;
     widen(hour, time);
-    const version = controlPlaneRelease(user, agent);
-    if (version === undefined) return;
-    widen(this.#spanOf(version, time), time);
+    if (user !== this.#latestWriter.user || agent !== this.#latestWriter.agent) {
+      this.#latestWriter = { user, agent, version: controlPlaneRelease(user, agent) };
+    }
+    const { version } = this.#latestWriter;
+    if (version !== undefined) widen(this.#spanOf(version, time), time);
   }
 
   note(observation: Observation): void {

@@ -15,6 +15,10 @@ const WORKLOADS = [
 
 export type WorkloadKind = (typeof WORKLOADS)[number]["kind"];
 
+const BY_RESOURCE = new Map<string, { kind: WorkloadKind; groups: readonly string[] }>(
+  WORKLOADS.map((each) => [each.resource, each]),
+);
+
 /** Resources that `extensions` served beside their own group: one object under two names. */
 const HOME_GROUPS = new Map([
   ["deployments", "apps"],
@@ -31,7 +35,8 @@ interface Resource {
 }
 
 export function workloadKind({ group, resource }: Resource): WorkloadKind | undefined {
-  return WORKLOADS.find((each) => each.resource === resource && each.groups.some((known) => known === group))?.kind;
+  const workload = BY_RESOURCE.get(resource);
+  return workload?.groups.includes(group) ? workload.kind : undefined;
 }
 
 export function resourceOfKind(group: string, kind: string): Resource {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isObject, type JsonObject } from "../json.ts";
 import { compareText } from "../text.ts";
 

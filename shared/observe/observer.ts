@@ -45,8 +45,11 @@ export function createObserver({ key, redact, excludeNamespaces = [] }: Observer
   return {
     observe(event) {
       if (!event.objectRef || event.dryRun || !isWanted(headerOf(event))) return [];
-      const subjects = subjectsOf(event, event.objectRef).filter(inScope);
-      return subjects.flatMap((subject) => observeSubject(subject, redactor));
+      const observations: Observation[] = [];
+      for (const subject of subjectsOf(event, event.objectRef)) {
+        if (inScope(subject)) observations.push(...observeSubject(subject, redactor));
+      }
+      return observations;
     },
     observeLive(object, { group, version, resource, kind }, via, time) {
       const ref = { apiGroup: group, apiVersion: version, resource };

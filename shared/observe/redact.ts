@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { isObject, type Json, type JsonObject, listAt } from "../json.ts";
-import { Memo } from "./memo.ts";
+import { Memo, once } from "../memo.ts";
 import {
   embedsContainer,
   hasSecretShape,
@@ -29,6 +29,8 @@ export class Redactor {
   readonly #keyName: string;
   readonly #everything: boolean;
   readonly #copies = new Memo<JsonObject>(500_000);
+  /** Most sources are shared too, and then need not be compared as text. */
+  readonly #copiesOf = once((_: JsonObject) => new Map<string, JsonObject>());
   // The same few names and values come in every event.
   readonly #secretFields = remembered((name) => isSecretName(name, "field"));
   readonly #secretVariables = remembered((name) => isSecretName(name, "variable"));
@@ -45,9 +47,13 @@ export class Redactor {
     return this.#object(object, parent, partial, 0);
   }
 
-  /** What `make` gave the last time for this text. A workload's events repeat its spec, and share the one copy. */
-  shared(text: string, make: () => JsonObject): JsonObject {
-    return this.#copies.get(text, make);
+  /** What `make` last gave for this purpose and an equal source. A workload's events repeat its spec, and share one copy. */
+  shared(purpose: string, source: JsonObject | string, make: () => JsonObject): JsonObject {
+    if (typeof source === "string") return this.#copies.get(`${purpose} ${source}`, make);
+    const copies = this.#copiesOf(source);
+    const copy = copies.get(purpose) ?? this.#copies.get(JSON.stringify([purpose, source]), make);
+    copies.set(purpose, copy);
+    return copy;
   }
 
   #object(object: JsonObject, parent: string, partial: boolean, depth: number): JsonObject {

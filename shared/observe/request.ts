@@ -1,5 +1,5 @@
 // What the writer sent, and what admission did to it.
-import { z } from "zod";
+import * as z from "zod";
 import type { AuditEvent } from "../audit/event.ts";
 import { dig, isObject, type Json, type JsonObject, numberAt, objectAt, sameJson, textAt } from "../json.ts";
 import type { PatchOperation, Webhook, WriteRequest } from "./observation.ts";

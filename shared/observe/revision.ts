@@ -69,8 +69,9 @@ export function observeRevision(subject: Subject, verb: RevisionEvent["verb"], r
 
 function sharedTemplate(raw: JsonObject, metadata: Json | undefined, redactor: Redactor): JsonObject {
   const ephemeral = textAt(metadata, "annotations", "rollout.argoproj.io/ephemeral-metadata");
-  const text = `template ${JSON.stringify([raw, ephemeral])}`;
-  return redactor.shared(text, () => ownTemplate(redactor.object(raw), embeddedJson(ephemeral)));
+  return redactor.shared(`template ${ephemeral ?? ""}`, raw, () =>
+    ownTemplate(redactor.object(raw), embeddedJson(ephemeral)),
+  );
 }
 
 /** Takes out of a fresh copy what the controller put in, which leaves the workload's own template. */

@@ -2,16 +2,16 @@ import type { EventHeader } from "../audit/event.ts";
 import { workloadKind } from "./kinds.ts";
 import { isHelmAgent } from "./writer.ts";
 
-const WRITES = new Set(["create", "update", "patch", "delete", "deletecollection"]);
+const WRITES = ["create", "update", "patch", "delete", "deletecollection"];
 
 /** Busy groups whose objects no deployer writes. */
-const UNTRACKED_GROUPS = new Set([
+const UNTRACKED_GROUPS = [
   "coordination.k8s.io",
   "events.k8s.io",
   "authentication.k8s.io",
   "authorization.k8s.io",
   "discovery.k8s.io",
-]);
+];
 
 /** False only for an event that can yield no observation, so a reader may skip its bodies. */
 export function isWanted(header: EventHeader): boolean {
@@ -19,9 +19,9 @@ export function isWanted(header: EventHeader): boolean {
   if (stage !== "ResponseComplete" && stage !== "") return false;
   if (apiGroup === "") return resource === "pods" && removesPod(header);
   // The API server keeps its own objects up to date, but is never a deployer.
-  if (UNTRACKED_GROUPS.has(apiGroup) || header.username === "system:apiserver") return false;
+  if (header.username === "system:apiserver" || UNTRACKED_GROUPS.includes(apiGroup)) return false;
   if (verb === "get") return subresource === "" && isHelmAgent(header.userAgent);
-  if (!WRITES.has(verb)) return false;
+  if (!WRITES.includes(verb)) return false;
   if (subresource === "") return true;
   // A Job's template cannot change, and its controller writes its status for every pod.
   if (subresource === "status") return workloadKind({ group: apiGroup, resource }) !== "Job";

@@ -1,4 +1,5 @@
 import { dig, isObject, type Json, type JsonObject, listAt, numberAt, objectAt, textAt, without } from "../json.ts";
+import { once } from "../memo.ts";
 import type { Manager, Progress, Snapshot } from "./observation.ts";
 import type { Redactor } from "./redact.ts";
 import { LAST_APPLIED } from "./writer.ts";
@@ -26,7 +27,7 @@ export function snapshotOf(object: JsonObject, apiVersion: string, redactor: Red
     generation: numberAt(metadata, "generation"),
     labels: redactor.object(objectAt(metadata, "labels") ?? {}),
     annotations: ownAnnotations(metadata, redactor),
-    spec: redactor.shared(`spec ${JSON.stringify(spec)}`, () => specOf(object, redactor)),
+    spec: redactor.shared("spec", spec, () => specOf(object, redactor)),
     lastApplied: lastAppliedOf(metadata, redactor),
     managers: managersOf(metadata),
     progress: progressOf(object),
@@ -47,9 +48,12 @@ export function specOf(object: Json | undefined, redactor: Redactor, partial = f
   return spec;
 }
 
+const withoutBookkeeping = once((annotations: JsonObject) => without(annotations, (key) => BOOKKEEPING.test(key)));
+
 export function ownAnnotations(metadata: Json | undefined, redactor: Redactor): JsonObject {
-  const annotations = without(objectAt(metadata, "annotations") ?? {}, (key) => BOOKKEEPING.test(key));
-  return redactor.object(annotations, { parent: "annotations" });
+  const all = objectAt(metadata, "annotations");
+  if (!all) return {};
+  return redactor.object(withoutBookkeeping(all), { parent: "annotations" });
 }
 
 export function timeAt(value: Json | undefined, ...keys: string[]): number | undefined {
@@ -60,7 +64,7 @@ export function timeAt(value: Json | undefined, ...keys: string[]): number | und
 function lastAppliedOf(metadata: Json | undefined, redactor: Redactor): Snapshot["lastApplied"] {
   const text = textAt(metadata, "annotations", LAST_APPLIED);
   if (text === undefined) return undefined;
-  const kept = redactor.shared(`applied ${text}`, () => {
+  const kept = redactor.shared("last applied", text, () => {
     const manifest = embeddedJson(text);
     return { apiVersion: textAt(manifest, "apiVersion") ?? null, spec: specOf(manifest, redactor) };
   });
@@ -87,11 +91,15 @@ export function managersOf(metadata: Json | undefined): Manager[] | undefined {
       apiVersion: textAt(entry, "apiVersion") ?? "",
       applies: dig(entry, "operation") === "Apply",
       time: timeAt(entry, "time"),
-      owns: Object.keys(objectAt(entry, "fieldsV1", "f:spec") ?? {})
-        .flatMap((key) => (key.startsWith("f:") ? key.slice(2) : []))
-        .sort(),
+      owns: ownedFields(objectAt(entry, "fieldsV1", "f:spec") ?? {}),
     }));
 }
+
+const ownedFields = once((fields: JsonObject): string[] =>
+  Object.keys(fields)
+    .flatMap((key) => (key.startsWith("f:") ? key.slice(2) : []))
+    .sort(),
+);
 
 export function progressOf(object: JsonObject): Progress {
   const status = objectAt(object, "status");

@@ -47,7 +47,7 @@ export function observeWrite(subject: Subject, verb: Write["verb"], redactor: Re
       origin,
       snapshot:
         detailed && object
-          ? { ...snapshotOf(object, apiVersion, redactor), fromRequest: subject.fromRequest || undefined }
+          ? Object.assign(snapshotOf(object, apiVersion, redactor), { fromRequest: subject.fromRequest || undefined })
           : undefined,
       request: detailed && !ref.subresource ? requestOf(event, redactor) : undefined,
       replicas: ref.subresource === "scale" ? replicasOf(event) : undefined,

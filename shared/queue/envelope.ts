@@ -1,5 +1,5 @@
 import { brotliDecompressSync } from "node:zlib";
-import { z } from "zod";
+import * as z from "zod";
 import { digest } from "../digest.ts";
 import { messageOf } from "../errors.ts";
 import { compress } from "../history/codec.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { clusterNameSchema as cluster } from "../audit/cluster-name.ts";
 import { digest } from "../digest.ts";
 import { coverageSchema } from "../observe/coverage.ts";

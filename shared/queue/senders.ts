@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { z } from "zod";
+import * as z from "zod";
 import { type Registration, readRegistration } from "../history/registration.ts";
 import type { Table } from "../history/table.ts";
 import { MINUTE } from "../time.ts";

@@ -72,8 +72,32 @@ const user = inOrder({
   groups: maybe(fc.array(text)),
   extra: maybe(fc.dictionary(text, fc.array(text), { maxKeys: 2 })),
 });
+/** Few values under the keys that an outline follows, so that they recur, in places where they are not expected too. */
+const { outlined } = fc.letrec((tie) => ({
+  outlined: fc.oneof(
+    { maxDepth: 4, depthSize: "large" },
+    fc.constantFrom(null, 1, 12, "é", "", {}, [], { a: "x1x" }, { a: "x2x" }, { b: "x1x" }),
+    fc.array(tie("outlined"), { maxLength: 2 }),
+    fc.dictionary(
+      fc.constantFrom(..."metadata managedFields fieldsV1 labels spec template status 0 é __proto__".split(" ")),
+      tie("outlined"),
+      { maxKeys: 3, noNullPrototype: true },
+    ),
+  ),
+}));
+const object = inOrder({
+  metadata: inOrder({ labels: outlined, managedFields: fc.array(inOrder({ fieldsV1: outlined }), { maxLength: 2 }) }),
+  spec: fc.oneof(inOrder({ replicas: fc.nat(1), template: outlined }), outlined),
+});
 const body = maybe(
-  fc.oneof(fc.jsonValue({ maxDepth: 4 }), fc.constant(event(9)), fc.constant("skipped-too-big-size-object")),
+  fc.oneof(
+    fc.jsonValue({ maxDepth: 4 }),
+    outlined,
+    object,
+    object,
+    fc.constant(event(9)),
+    fc.constant("skipped-too-big-size-object"),
+  ),
 );
 const stamp = fc.oneof(
   {
@@ -128,6 +152,9 @@ function expectSameAsParsed(bytes, wanted) {
   }));
   const events = parsed.events.filter((each) => !unwanted.includes(each));
   expect(readLines(bytes, { wanted })).toEqual({ ...parsed, events, skimmed });
+  const outlined = readLines(bytes, { wanted, abridger: () => ({ unread: () => [] }) });
+  expect(outlined).toEqual({ ...parsed, events, skimmed });
+  expect(json(outlined.events), "the order of keys").toBe(json(events));
 }
 
 test("the fast path gives exactly the parser's answer", () => {
@@ -144,6 +171,11 @@ test("the fast path gives exactly the parser's answer", () => {
         const bytes = Buffer.concat(lines.flatMap((each) => [each, Buffer.from(ending)]));
         expectSameAsParsed(bytes, () => false);
         expectSameAsParsed(bytes, (header) => choose(json(sorted(header))));
+        expectSameAsParsed(
+          Buffer.concat([Buffer.from("["), ...lines.flatMap((each) => [each, Buffer.from(",")])]),
+          () => true,
+        );
+        expectSameAsParsed(Buffer.concat([Buffer.from('{"items":['), bytes, Buffer.from("]}")]), () => false);
         for (const each of lines) {
           total++;
           if (new Skimmer(each, new Collector({ wanted: () => false })).skim(0, each.length, { line: 1 })) skims++;
@@ -156,11 +188,14 @@ test("the fast path gives exactly the parser's answer", () => {
 });
 
 test("the fast path notices damage at every byte of a line", () => {
-  const line = json(event(1, { requestObject: [-1.5, 0, 10, true, false, null, "\u0001\n", [], {}] }));
+  const requestObject = [-1.5, 0, 10, true, false, null, "\u0001\n", [], {}];
+  const metadata = { labels: { a: "b" }, managedFields: [{ fieldsV1: { c: {} } }, {}] };
+  const line = json(event(1, { requestObject, responseObject: { metadata, spec: { template: { d: 1 }, e: 2 } } }));
   for (let at = 0; at < line.length + 16; at++) {
     const edits = [...'"\\,}]0\t', ""].flatMap((char) =>
       [0, 1].map((remove) => ({ at, remove, insert: Buffer.from(char) })),
     );
-    expectSameAsParsed(Buffer.concat(edits.flatMap((each) => [edited(line, [each]), Buffer.from("\n")])), () => false);
+    const bytes = Buffer.concat(edits.flatMap((each) => [edited(line, [each]), Buffer.from("\n")]));
+    for (const wanted of [true, false]) expectSameAsParsed(bytes, () => wanted);
   }
 });

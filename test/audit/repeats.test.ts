@@ -1,15 +1,14 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readLines } from "../../shared/audit/records.ts";
+import { deriveStory } from "../../shared/classify/analysis.ts";
 import { createObserver } from "../../shared/observe/observer.ts";
-import { RepeatFilter } from "../../shared/observe/repeats.ts";
-import { isWanted } from "../../shared/observe/scope.ts";
+import { ABRIDGED } from "../../shared/observe/repeats.ts";
 import { SightingCache } from "../../shared/observe/sighting-cache.ts";
 import { readRecording, recordingNames } from "../support/recordings.ts";
 import { json, lines } from "./support.ts";
 
 const observer = createObserver({ key: "test key", redact: "secrets" });
-const ABRIDGED = { wanted: isWanted, abridger: () => new RepeatFilter() };
 
 /** All that later stages get from some lines. */
 function kept(bytes, options) {
@@ -26,10 +25,14 @@ function kept(bytes, options) {
   return json({ observations, seen: seen.sort(), unreadable });
 }
 
+const eventList = (texts) => `{"kind":"EventList","apiVersion":"audit.k8s.io/v1","items":[${texts}]}`;
+
 function expectSameAsParsed(texts) {
-  const bytes = Buffer.from(lines(texts));
-  const [fast, slow] = [kept(bytes, ABRIDGED), kept(bytes, {})];
-  if (fast !== slow) expect(JSON.parse(fast)).toEqual(JSON.parse(slow));
+  for (const text of [lines(texts), eventList(texts)]) {
+    const bytes = Buffer.from(text);
+    const [fast, slow] = [kept(bytes, ABRIDGED), kept(bytes, {})];
+    if (fast !== slow) expect(JSON.parse(fast)).toEqual(JSON.parse(slow));
+  }
 }
 
 test.each(recordingNames)("%s gives the same observations abridged as whole", (name) => {
@@ -39,9 +42,9 @@ test.each(recordingNames)("%s gives the same observations abridged as whole", (n
 const everyday = readRecording("everyday").filter((event) => event.responseObject);
 const isStatus = (event) => event.objectRef.subresource === "status";
 
-test("most status writes are never parsed", () => {
+test.each([lines, eventList])("most status writes are never parsed (%o)", (layout) => {
   const writes = everyday.filter(isStatus);
-  const { events } = readLines(Buffer.from(lines(writes.map(json))), ABRIDGED);
+  const { events } = readLines(Buffer.from(layout(writes.map(json))), ABRIDGED);
   expect(events.length).toBeLessThan(writes.length / 2);
 });
 
@@ -76,6 +79,16 @@ const CHANGES = [
   inResponse(/\},"requestReceived/, ',"status":{"observedGeneration":77}},"requestReceived'),
   inResponse(/\},"requestReceived/, ',"st\\u0061tus":{"observedGeneration":78}},"requestReceived'),
   inResponse(/,"spec":/, ', "spec" :'),
+  swap(/"code":\d+/, '"code":403'),
+  swap(/"resourceVersion":"\d+","subresource":"status"/, '"resourceVersion":"1"'),
+  inResponse(/"replicas":/, '"replicas":1'),
+  inResponse(/revision":"/, 'revision":"1'),
+  inResponse(/"template":/, '"template":null,"other":'),
+  inResponse(/"template":/, '"template":{},"template":'),
+  inResponse(/"spec":\{/, '"spec":null,"other":{'),
+  inResponse(/"conditions":/, '"updatedReplicas":9,"conditions":'),
+  inResponse(/"phase":"\w+"/, '"phase":"Failed"'),
+  inResponse(/"f:spec":\{/, '"f:spec":{"f:paused":{},'),
 ];
 
 test("copies of an event that differ in any way, in any order, give the same observations abridged as whole", () => {
@@ -92,4 +105,23 @@ test("copies of an event that differ in any way, in any order, give the same obs
     }),
     { seed: Number(process.env.SEED ?? 20260301), numRuns: 1000 * Number(process.env.RUNS ?? 1) },
   );
+});
+
+test("nothing changes what events share", () => {
+  const frozen = (value) => {
+    if (typeof value !== "object" || value === null || Object.isFrozen(value)) return value;
+    for (const child of Object.values(value)) frozen(child);
+    return Object.freeze(value);
+  };
+  const context = { cluster: "lab", namespace: "shop", graceMs: 3000 };
+  let updates = 0;
+  for (const name of recordingNames) {
+    const { events } = readLines(Buffer.from(lines(readRecording(name).map(json))), ABRIDGED);
+    const observations = events.flatMap((event) => frozen(observer.observe(frozen(event))));
+    for (const story of new Set(observations.map((each) => each.story))) {
+      const own = observations.filter((each) => each.story === story);
+      updates += deriveStory(own, context).updates.length;
+    }
+  }
+  expect(updates).toBeGreaterThan(recordingNames.length);
 });

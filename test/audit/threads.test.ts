@@ -49,12 +49,12 @@ test("ranges cut anywhere give each record once, at its line", () => {
 });
 
 test("stories give back every observation, packed or not", () => {
-  const stories = new Stories();
-  for (let id = 0; id < 20_000; id++) stories.add(`story ${id % 2}`, { id });
+  const stories = new Stories(0);
+  for (let id = 0; id < 21_000; id++) stories.add(`story ${id % 2}`, { id });
   const other = new Stories();
   other.addPacked("story 1", stories.removePacked("story 1"));
   const found = [stories.remove("story 0"), other.remove("story 1")].map((story) => story.map(({ id }) => id));
-  expect(found).toEqual([0, 1].map((odd) => Array.from({ length: 10_000 }, (_, n) => 2 * n + odd)));
+  expect(found).toEqual([0, 1].map((odd) => Array.from({ length: 10_500 }, (_, n) => 2 * n + odd)));
   expect(stories.keys().size).toBe(0);
 });
 

@@ -51,9 +51,10 @@ const UNKNOWN: Verdict = { cause: "unknown" };
 
 /** Leaves out the differences that mean nothing. */
 export function attribute(found: readonly Difference[], known: Circumstances): Attributed[] {
+  if (found.length === 0) return [];
   const attributed = found.flatMap((difference): Attributed[] => {
     const verdict = verdictOn(difference, known);
-    return verdict ? [{ ...difference, ...verdict }] : [];
+    return verdict ? [Object.assign({}, difference, verdict)] : [];
   });
   const asked = attributed.filter(({ cause }) => cause === "requested").map(({ steps }) => shapeOf(steps));
   const led = DEPENDENT_FIELDS.filter(({ leader }) => asked.some((path) => leader.test(path)));

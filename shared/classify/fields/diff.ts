@@ -33,7 +33,11 @@ function compare(
   const oneSided = before === undefined || after === undefined;
   const root = outerRoot ?? (oneSided ? steps.length : undefined);
   const inner = oneSided && typeof steps.at(-1) === "object" ? [] : innerSteps(before, after, steps);
-  for (const step of inner) compare(stepInto(before, step), stepInto(after, step), [...steps, step], root, found);
+  for (const step of inner) {
+    const was = stepInto(before, step);
+    const is = stepInto(after, step);
+    if (was !== is) compare(was, is, [...steps, step], root, found);
+  }
   const rootDepth = root ?? steps.length;
   if (inner.length > 0) {
     const order = changedOrder(before, after, steps);
@@ -46,8 +50,14 @@ function compare(
 }
 
 function innerSteps(before: Json | undefined, after: Json | undefined, steps: Step[]): Step[] {
+  if ((before === undefined || isObject(before)) && (after === undefined || isObject(after))) {
+    const added = Object.keys(after ?? {}).filter((key) => !before || !Object.hasOwn(before, key));
+    return Object.keys(before ?? {})
+      .concat(added)
+      .sort();
+  }
+  if (!Array.isArray(before) && !Array.isArray(after)) return [];
   const sides = [before, after].filter((side) => side !== undefined);
-  if (sides.every(isObject)) return [...new Set(sides.flatMap((side) => Object.keys(side)))].sort();
   if (!sides.every((side) => Array.isArray(side))) return [];
   const key = itemKey(steps.at(-1), ...sides);
   if (key !== undefined) {

@@ -34,9 +34,9 @@ export function circumstancesOf(
   const records =
     snapshot?.lastApplied && previous?.lastApplied && !sameJson(snapshot.lastApplied, previous.lastApplied);
   return {
-    ...sides,
     request,
     webhooks,
+    ...sides,
     kind: object.name.kind,
     builtIn: isBuiltIn(write.target.group),
     byController: isArgoRollouts(write.actor) && write.verb === "update" && !isBuiltIn(write.target.group),
@@ -78,11 +78,11 @@ export function compareStates(
     inSpec(each) || (object.name.kind === "Deployment" && each.steps[1] === "annotations");
   const raisesItself = patch !== undefined && found.some((each) => raises(each) && asked(each));
   const circumstances = circumstancesOf(fold, object, write, {
-    ...sides,
     otherWrite: roomForOtherWrite(known, after, raisesItself),
+    ...sides,
   });
 
-  let spec = attribute(found.filter(inSpec), { ...circumstances, generationHeld });
+  let spec = attribute(found.filter(inSpec), { generationHeld, ...circumstances });
   if (known.snapshot.apiVersion !== after.apiVersion) {
     // Two versions may spell one object differently, and a custom resource's may differ in any way at all.
     const named = (each: Attributed): boolean =>

@@ -36,7 +36,7 @@ export function foldRevision(fold: Fold, event: RevisionEvent): void {
   if (event.verb !== "seen") rollout.visible = true;
   if (event.verb === "seen" && earlier?.template) return;
   const byController = isController(event.actor) || event.actor.user === earlier?.creator || event.verb === "create";
-  const record: RevisionRecord = { ...earlier, name, hash: event.hash ?? earlier?.hash };
+  const record: RevisionRecord = { name, ...earlier, hash: event.hash ?? earlier?.hash };
   if (event.verb === "update" || event.verb === "patch") foldRevisionEdit(fold, object, record, event, byController);
   record.number = event.number ?? record.number;
   record.replicas = event.replicas ?? record.replicas;
@@ -62,7 +62,7 @@ function ownerOf(fold: Fold, event: RevisionEvent): ObjectState | undefined {
   }
   const resource = resourceOfKind(owner?.group ?? (kind === "Rollout" ? ARGO_GROUP : "apps"), kind);
   if (workloadKind(resource) === undefined) return undefined;
-  return objectSeen(fold, { ...resource, kind, name: event.story, uid: owner?.uid }, event.time, true);
+  return objectSeen(fold, { kind, name: event.story, uid: owner?.uid, ...resource }, event.time, true);
 }
 
 /** A create does it, and so does a rollback, which gives an old revision the next number. */

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { RowFilter } from "../../classify/filter.ts";
 import { FINDING_TYPES, UPDATE_CLASSES } from "../../classify/vocabulary.ts";
 import { messageOf, UserError } from "../../errors.ts";

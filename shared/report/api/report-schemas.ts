@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { UPDATE_CLASSES } from "../../classify/vocabulary.ts";
 import { policySchema } from "../policy.ts";
 import { VERDICTS } from "../prediction.ts";

@@ -1,5 +1,5 @@
 // The answers' shapes, for the OpenAPI document. The compiler holds each to its type, and tests to real answers.
-import { z } from "zod";
+import * as z from "zod";
 import type { Change, Denial, Finding, TrackedObject, Update, Upgrade } from "../../classify/model.ts";
 import { CAUSES, FINDING_TYPES, UPDATE_CLASSES } from "../../classify/vocabulary.ts";
 import type { Json } from "../../json.ts";

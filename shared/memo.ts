@@ -19,3 +19,15 @@ export class Memo<Value> {
     return value;
   }
 }
+
+/** For objects that never change: `compute` runs once for each. */
+export function once<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const values = new WeakMap<Key, Value>();
+  return (key) => {
+    const known = values.get(key);
+    if (known !== undefined) return known;
+    const value = compute(key);
+    values.set(key, value);
+    return value;
+  };
+}
