@@ -8,10 +8,7 @@ const LESS_INLINING = [
   "--no-turbo-inline-array-builtins",
 ];
 
-/**
- * With no third core, V8's optimizing compiler takes a fifth of the time from the two threads that read. Call it once
- * both have started: after a change of flags, Node compiles its own modules afresh.
- */
+/** With no core to spare, V8's optimizing compiler takes a fifth of the time from the threads that read a log. */
 export function limitCompiler(): void {
   if (availableParallelism() <= 2) for (const flag of LESS_INLINING) setFlagsFromString(flag);
 }
