@@ -9,7 +9,7 @@ import { BIN } from "../test/support/cli.ts";
 import { type Figure, median, SCALE } from "./figure.ts";
 import { writeLog } from "./log.ts";
 
-const RUNS = 3;
+const RUNS = 5;
 const START_RUNS = 21;
 const JQ_FOLDER = fileURLToPath(new URL("../.cache/jq", import.meta.url));
 const JQ_FILTER =
@@ -99,10 +99,16 @@ export async function run(): Promise<Figure[]> {
   try {
     const noisy = measure(folder, 400, 0.8, jq);
     const writes = measure(folder, 400, 0, jq);
+    const noiseless = measure(folder, 80, 0);
     const large = measure(folder, 4000, 0.8);
     const ratio = large.seconds / noisy.seconds;
     return [
       besideJq("80% noise", noisy, 6),
+      {
+        what: "its 80 MB of writes, with no noise at all",
+        measured: `${noiseless.seconds.toFixed(2)} s`,
+        baseline: `6× jq would be ${(noisy.jqSeconds / 6).toFixed(2)} s for the whole log`,
+      },
       besideJq("all writes", writes, 2.5),
       {
         what: `analyze, ${Math.round(large.bytes / 1e6)} MB, 80% noise`,

@@ -1,5 +1,5 @@
 // Large audit logs, made of copies of the recording of an ordinary day.
-import { closeSync, openSync, readFileSync, writeSync } from "node:fs";
+import { closeSync, fsyncSync, openSync, readFileSync, writeSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { iso, MINUTE } from "../shared/time.ts";
 
@@ -52,6 +52,8 @@ export function writeLog(path: string, megabytes: number, noise: number): { byte
     written.events += events;
     if (written.bytes >= megabytes * 1e6) break;
   }
+  // Or the kernel would write it out during the run, on one of the cores that are being timed.
+  fsyncSync(file);
   closeSync(file);
   return written;
 }

@@ -4,7 +4,6 @@ import type { ForwarderConfig } from "../../forwarder/config.ts";
 import { forward } from "../../forwarder/forward.ts";
 import { checkClusterName } from "../../shared/history/cluster-name.ts";
 import { SECOND } from "../../shared/time.ts";
-import { limitCompiler } from "../compiler-limits.ts";
 import { EXIT } from "../exit-codes.ts";
 
 /** Within the 30 seconds that a kubelet allows by default. */
@@ -14,7 +13,6 @@ export async function runForward(config: ForwarderConfig): Promise<void> {
   checkClusterName(config.cluster);
   // Little outlives a chunk of the log, yet on a control-plane node with memory to spare V8 would let its heap swell.
   setFlagsFromString("--heap-growing-percent=30 --semi-space-growth-factor=1");
-  limitCompiler();
   const formatters = { level: (level: string): object => ({ level }) };
   // A log on a full disk must not stop the forwarding.
   const output = process.stderr.on("error", () => {});

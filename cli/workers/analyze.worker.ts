@@ -5,10 +5,7 @@ import { createObserver } from "../../shared/observe/observer.ts";
 import { Gathering } from "../analyze/gathering.ts";
 import { gatherRanges } from "../analyze/plain-files.ts";
 import type { HandedStories, ThreadReading, ThreadTask } from "../analyze/second-thread.ts";
-import { limitCompiler } from "../compiler-limits.ts";
 
-// Only now: after a change of flags, a thread that starts must compile Node's own modules afresh.
-limitCompiler();
 const { plan, observer, graceMs, unnamedCluster }: ThreadTask = workerData;
 const port = parentPort as MessagePort;
 const messages = on(port, "message");

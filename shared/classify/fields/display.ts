@@ -16,11 +16,14 @@ function hidden(value: Json): Json {
     : value;
 }
 
+function digestsIn(value: Json = null): string {
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  return text.includes("[redacted:") ? `${text.match(DIGEST_MARK)?.sort() ?? ""}` : "";
+}
+
 /** The only way from a difference into the output, so no digest gets there. */
 export function toChange({ steps, before, after, cause, by, beforeUnknown }: Attributed): Change {
-  const [was, is] = [before, after].map(
-    (value) => `${(JSON.stringify(value ?? null).match(DIGEST_MARK) ?? []).sort()}`,
-  );
+  const [was, is] = [digestsIn(before), digestsIn(after)];
   return {
     path: withoutDigests(pathText(steps)),
     before: before === undefined ? undefined : hidden(before),
