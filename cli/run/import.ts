@@ -2,6 +2,7 @@ import { listInputs } from "../../shared/audit/files.ts";
 import { type InputBatch, readFiles } from "../../shared/audit/inputs.ts";
 import { UserError } from "../../shared/errors.ts";
 import { checkClusterName } from "../../shared/history/cluster-name.ts";
+import { readRegistration } from "../../shared/history/registration.ts";
 import { createObserver } from "../../shared/observe/observer.ts";
 import { ABRIDGED } from "../../shared/observe/repeats.ts";
 import { backfill } from "../../shared/queue/backfill.ts";
@@ -35,6 +36,9 @@ export async function runImport(files: string[], flags: ImportFlags): Promise<vo
     for (const { cluster, events, unreadable } of imported) {
       const lost = unreadable > 0 ? `; ${plural(unreadable, "record")} could not be read` : "";
       console.log(`${cluster}: imported ${plural(events, "event")}${lost}.`);
+      if (!backend.local && !(await readRegistration(backend.table, cluster))) {
+        console.error(`rollcall: ${cluster} is not in the stack's configuration, so it has a history of its own.`);
+      }
     }
     console.log(outcome);
   });

@@ -14,11 +14,12 @@ import { secretReader } from "../../shared/notify/secrets.ts";
 import { createObserver } from "../../shared/observe/observer.ts";
 import { type Embedded, openEmbedded } from "../../shared/queue/embedded.ts";
 import { createApi } from "../../shared/report/api.ts";
+import type { Policy } from "../../shared/report/policy.ts";
 import { inert } from "../../shared/text.ts";
 import { iso, MINUTE, SECOND } from "../../shared/time.ts";
 import { readPolicy } from "../policy-file.ts";
 import { startClassifier } from "../serve/classifier.ts";
-import { readServeConfig, type ServeFlags } from "../serve/config.ts";
+import { readServeConfig, type ServeConfig, type ServeFlags } from "../serve/config.ts";
 import { reception } from "../serve/reception.ts";
 import { type ServeStatus, serveRoutes } from "../serve/routes.ts";
 
@@ -31,8 +32,17 @@ const LAST_ORDERS = 5 * SECOND;
 const log = (message: string): void => console.error(`${iso(Date.now())} ${inert(message)}`);
 
 export async function runServe(flags: ServeFlags): Promise<void> {
-  const { tokens, tls, slack, labels } = await readServeConfig(flags);
+  const config = await readServeConfig(flags);
   const policy = flags.policy === undefined ? undefined : await readPolicy(flags.policy);
+  const server = config.tls ? createSecureServer({ ...config.tls, ...TIMEOUTS }) : createServer(TIMEOUTS);
+  server.maxConnections = MOST_CONNECTIONS;
+  // Before the store is opened, so that a port that is taken leaves no empty one behind.
+  const port = await listen(server, { host: flags.host, port: flags.port }, "serve");
+  await serveOn(server, { ...flags, port }, config, policy).finally(() => server.close());
+}
+
+async function serveOn(server: Server, flags: ServeFlags, config: ServeConfig, policy?: Policy): Promise<void> {
+  const { tokens, tls, slack, labels } = config;
   const embedded = openEmbedded(flags.data, { create: true });
   const { store, table, queue } = embedded;
   const history = storedHistory(table);
@@ -66,10 +76,7 @@ export async function runServe(flags: ServeFlags): Promise<void> {
 
   const stop = new AbortController();
   for (const signal of ["SIGTERM", "SIGINT"]) process.once(signal, () => stop.abort());
-  const handle = getRequestListener(app.fetch);
-  const server = tls ? createSecureServer({ ...tls, ...TIMEOUTS }, handle) : createServer(TIMEOUTS, handle);
-  server.maxConnections = MOST_CONNECTIONS;
-  const port = await listen(server, { host: flags.host, port: flags.port }, "serve");
+  server.on("request", getRequestListener(app.fetch));
   try {
     queue.configure({ graceMs: flags.grace, retentionMs: flags.retention });
     const classifier = await startClassifier(flags.data, (news) =>
@@ -77,7 +84,7 @@ export async function runServe(flags: ServeFlags): Promise<void> {
     );
     wake = classifier.wake;
     const host = isIPv6(flags.host) ? `[${flags.host}]` : flags.host;
-    console.log(`Rollcall is serving ${inert(flags.data)} at ${tls ? "https" : "http"}://${host}:${port}`);
+    console.log(`Rollcall is serving ${inert(flags.data)} at ${tls ? "https" : "http"}://${host}:${flags.port}`);
     if (!tls && !isLoopback(flags))
       log("Without --tls-cert or a proxy in front, tokens and events travel in the clear.");
     const parts = { table, history, feed: storedFeed(table), readSecret: secretReader() };

@@ -61,7 +61,11 @@ export function serveRoutes({
   app.get("/v1/status", async (context) => context.json(await status()));
   app.route("/", api);
   app.route("/", pageApp());
-  app.notFound((context) => context.json({ error: "No such route. Events go to POST /v1/clusters/NAME/audit." }, 404));
+  app.notFound((context) => {
+    const reads = context.req.method === "GET";
+    const hint = reads ? "GET /v1/openapi.json lists the reports" : "Events go to POST /v1/clusters/NAME/audit";
+    return context.json({ error: `No such route. ${hint}.` }, 404);
+  });
   app.onError((error, context) => {
     if (error instanceof UserError) return context.json({ error: error.message }, 400);
     warn(`${context.req.method} ${context.req.path} failed: ${messageOf(error)}`);

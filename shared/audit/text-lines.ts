@@ -28,7 +28,7 @@ const DECORATIONS = [
   // `aws logs tail --format json` puts the time and the stream on a line of their own.
   new RegExp(String.raw`^${TIMESTAMP.source} ${EKS_AUDIT_STREAM}\S*\s*$`),
   // The heading of a table, and the rows of `aws --output text` that hold no event.
-  /^@\w+(?:\s+@\w+)*\s*$|^(?:SEARCHEDLOGSTREAMS|NEXTTOKEN)\t/,
+  /^@\w+(?:\s+@\w+)*\s*$|^(?:SEARCHEDLOGSTREAMS|NEXTTOKEN)\t|^None\s*$/,
 ];
 
 /** A line of kube-apiserver's, a controller's or the authenticator's ordinary log. */

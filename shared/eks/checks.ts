@@ -11,7 +11,7 @@ import { MINUTE } from "../time.ts";
 import { eksCluster, logGroupOf } from "./cluster.ts";
 import { explainAwsFailure, isNamed } from "./failures.ts";
 import { AUDIT_PATTERN, CUT_PATTERN, clusterOfSubscription, HEARTBEAT_PATTERN } from "./pattern.ts";
-import { logPages } from "./read.ts";
+import { logPages, NoAuditLog } from "./read.ts";
 
 export interface Verdict {
   status: "ok" | "warning" | "failed";
@@ -40,12 +40,18 @@ export async function* checkEks({ sts, eks, logs }: Clients, cluster: string, no
   if (credentials.status === "failed") return;
   yield await checked("audit logging", () => auditLogging(eks, name));
   yield await checked("log group", () => logGroup(logs, name));
-  yield await checked("recent events", () => recentEvents(logs, cluster, now));
+  yield await checked("recent events", () => recentEvents(logs, cluster, now).catch(withoutLogGroup));
   yield await checked("subscriptions", () => subscriptions(logs, name));
 }
 
 export async function checked(name: string, check: () => Promise<Verdict>): Promise<Check> {
   return { name, ...(await check().catch((error): Verdict => ({ status: "failed", detail: messageOf(error) }))) };
+}
+
+/** The reader's own error advises running these very checks. */
+function withoutLogGroup(error: unknown): Verdict {
+  if (error instanceof NoAuditLog) return { status: "failed", detail: "There is no log group to read." };
+  throw error;
 }
 
 function failing(action: string, ifMissing?: string): (error: unknown) => never {

@@ -157,6 +157,7 @@ export const ENVELOPES = [
   ["Firehose's bare messages", EVENTS.map(json).join("")],
   ["filter-log-events", pretty(filtered), { platform: "eks" }],
   ["filter-log-events as YAML", documents([filtered]), { platform: "eks" }],
+  ["filter-log-events as text, with a query", `${PLAIN}None\n`, {}],
   ["filter-log-events as text", each((e) => `EVENTS\t1\t2\t${STREAM}\t${json(e)}\t${ms(e)}`), { platform: "eks" }],
   ["only the messages of filter-log-events", pretty(EVENTS.map(json))],
   ["jq without -r", records(json)],

@@ -167,6 +167,7 @@ test.each([
   [{ baseline: { helmOwnedGroups: ["*"] } }, /helmOwnedGroups/],
   [{ baseline: { helmOwnedGroups: [""] } }, /helmOwnedGroups/],
   [{ baseline: { customWorkloads: ["secrets."] } }, /customWorkloads/],
+  [{ heartbeat: "10m" }, /heartbeat/],
   [{ queueURL: "misspelt" }, /queueURL/],
 ])("the chart refuses %j", async (values, message) => {
   await expect(render(values)).rejects.toThrow(message);

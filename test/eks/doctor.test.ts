@@ -88,4 +88,5 @@ test("exits 1 when there is no such cluster", async () => {
   const { status, stdout } = await rollcallIn(account, ["doctor", "--eks", "nope", "--format", "json"]);
   expect(status).toBe(1);
   expect(JSON.parse(stdout).checks[1]).toMatchObject({ detail: "There is no EKS cluster nope in us-east-1." });
+  expect(JSON.parse(stdout).checks[3]).toMatchObject({ status: "failed", detail: "There is no log group to read." });
 });

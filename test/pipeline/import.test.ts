@@ -27,3 +27,11 @@ it("an import withholds what the stack does, and what its own flags add", async 
   const envValue = ".internal.example.com";
   expect([JSON.stringify(events).includes(envValue), JSON.stringify(sent).includes(envValue)]).toEqual([true, false]);
 });
+
+it("an import says when a cluster is not one of the stack's", async () => {
+  const cloud = await startCloud(await synthesizedStack());
+  const log = write("typo.log", new MadeUpDeployment("shop", "web").create(START));
+  const result = await run(["import", `lbb=${log}`, "--stack", "Rollcall"], cloud.environmentOf("admin"));
+  await cloud.close();
+  expect(result).toMatchObject({ status: 0, stderr: expect.stringContaining("lbb is not in the stack's") });
+});

@@ -70,6 +70,14 @@ describe("serve with tokens", () => {
     expect((await run(["status", ...store])).stdout).toMatch(/lab +live +2026-03-02 12:00:00/);
   });
 
+  it.each([
+    ["GET", /openapi\.json/],
+    ["POST", /Events go to/],
+  ])("points a %s of an unknown route to the right one", async (method, hint) => {
+    const answer = await fetch(`${server.url}/v1/nope`, { method, headers: as(ADMIN) });
+    expect([answer.status, (await answer.json()).error]).toEqual([404, expect.stringMatching(hint)]);
+  });
+
   it("refuses a bad cluster name and a body that is no audit log", async () => {
     expect(await server.post("a%20b", [], as(ADMIN))).toMatchObject({
       status: 400,
@@ -113,8 +121,9 @@ it("without tokens, answers neither a foreign host name nor a web page's POST", 
     const [response] = await once(get(`${server.url}/v1/updates`, { headers: { host: "evil.example" } }), "response");
     expect(response.resume().statusCode).toBe(403);
     expect((await server.post("lab", [leaseRenewal(START)], { origin: "https://evil.example" })).status).toBe(403);
-    const taken = await run(["serve", "--data", path("open"), "--port", new URL(server.url).port]);
+    const taken = await run(["serve", "--data", path("second"), "--port", new URL(server.url).port]);
     expect(taken).toMatchObject({ status: 2, stderr: expect.stringContaining("EADDRINUSE") });
+    expect(existsSync(path("second"))).toBe(false);
   } finally {
     await server.stop();
   }
