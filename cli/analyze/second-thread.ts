@@ -7,6 +7,9 @@ import type { Gathering, Share } from "./gathering.ts";
 import type { RangeNews, RangePlan } from "./plain-files.ts";
 import type { PackedStory } from "./stories.ts";
 
+/** Node 24 would let it grow to nearly 200 MB, which makes the reading no quicker. */
+const LIMITS = { maxYoungGenerationSizeMb: 24 };
+
 export interface ThreadTask {
   plan: RangePlan;
   observer: ObserverOptions;
@@ -31,7 +34,10 @@ export class SecondThread {
   readonly #graceMs: number;
 
   constructor(task: ThreadTask) {
-    this.#worker = new Worker(new URL("./analyze.worker.js", import.meta.url), { workerData: task });
+    this.#worker = new Worker(new URL("./analyze.worker.js", import.meta.url), {
+      workerData: task,
+      resourceLimits: LIMITS,
+    });
     this.#messages = on(this.#worker, "message");
     this.#graceMs = task.graceMs;
   }
