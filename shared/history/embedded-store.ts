@@ -72,7 +72,11 @@ export class EmbeddedStore {
   /** All or nothing, and on the disk when it returns. */
   transact<Result>(action: () => Result): Result {
     try {
-      return this.#root.transactionSync(action);
+      return this.#root.transactionSync(() => {
+        // Only now, so that reading a store leaves it open to the Rollcall that wrote it.
+        if ((this.note<number>("format") ?? STORE_FORMAT) < STORE_FORMAT) this.setNote("format", STORE_FORMAT);
+        return action();
+      });
     } catch (error) {
       throw new Error(`Cannot write the history in ${this.dir}: ${messageOf(error)}`, { cause: error });
     }

@@ -3,7 +3,7 @@ import type { Clock } from "../classify/standing.ts";
 import { digest } from "../digest.ts";
 import type { Observation } from "../observe/observation.ts";
 import { decode, encode } from "./codec.ts";
-import { headKey, reminderKey, tailKey } from "./keys.ts";
+import { headKey, reminderKey, rewriteMarkKey, tailKey } from "./keys.ts";
 import { packSegment, type Segment, type StoredSegment, unpackSegment } from "./segment.ts";
 import { type Series, unpackSeries } from "./series.ts";
 import { type Key, prefixed, type Table } from "./table.ts";
@@ -35,7 +35,9 @@ export interface StoryEnd {
   tail: Observation[];
   pieces: TailPiece[];
   reminded: boolean;
-  /** What can go once the head has been rewritten, with any that a crash left behind. */
+  /** A rewrite was begun and not finished, so the rows may not be those of the head. */
+  interrupted: boolean;
+  /** The pieces and the reminder, with any that a crash left behind. */
   tailKeys: Key[];
 }
 
@@ -54,8 +56,9 @@ export async function readEnd(table: Table, partition: string): Promise<StoryEnd
     if (piece?.after === after) pieces.push(piece);
   }
   const series = pieces.flatMap((piece) => piece.series);
-  const tailKeys = rest.map(({ sort }) => ({ partition, sort }));
-  return { head, tail: unpackSeries(series, head.segment.observations), pieces, reminded, tailKeys };
+  const tailKeys = rest.flatMap(({ sort }) => (sort === rewriteMarkKey(partition).sort ? [] : { partition, sort }));
+  const interrupted = tailKeys.length < rest.length;
+  return { head, tail: unpackSeries(series, head.segment.observations), pieces, reminded, interrupted, tailKeys };
 }
 
 export function encodeHead(head: Head): Uint8Array {

@@ -41,9 +41,14 @@ export function headKey(partition: string): Key {
   return { partition, sort: "H" };
 }
 
-/** The tail's pieces sort after the head, and its reminder after them, so that one query reads all three. */
+/** The tail's items sort right after the head, so that one query reads them all. */
 export function tailKey(partition: string, index: number): Key {
   return { partition, sort: `H${String(index).padStart(3, "0")}` };
+}
+
+/** It stands while a head that may have a tail is being rewritten. */
+export function rewriteMarkKey(partition: string): Key {
+  return { partition, sort: "H!" };
 }
 
 export function reminderKey(partition: string): Key {

@@ -3,7 +3,7 @@ import { inOrder, type Observation } from "../observe/observation.ts";
 import { laterClock } from "./clock.ts";
 import { decode, encode } from "./codec.ts";
 import { encodeHead, type Head, readEnd, type StoryEnd } from "./head.ts";
-import { AREA, areaRange, headKey, type StoryAddress, segmentKey, storyPartition } from "./keys.ts";
+import { AREA, areaRange, headKey, rewriteMarkKey, type StoryAddress, segmentKey, storyPartition } from "./keys.ts";
 import { changesFor, type FindingRow, type Row, rowsOf, storyRow } from "./rows.ts";
 import { fold, packSegment, type Segment, split, unpackSegment } from "./segment.ts";
 import { expiryOf, type Settings } from "./settings.ts";
@@ -36,13 +36,18 @@ export async function writeStory(
   settings: Settings,
   now: number,
 ): Promise<void> {
-  const end = await readEnd(table, storyPartition(address));
+  const partition = storyPartition(address);
+  const end = await readEnd(table, partition);
   if (!end && input.observations.length === 0) return;
   if (end && mayWait(input, end.head, settings)) {
     if (await appendToTail(table, address, end, inOrder(input.observations), now)) return;
   }
+  // Adding to the tail reads no rows, so it must know if a dead attempt has changed them.
+  const marks = end?.head.outline || end?.interrupted ? [rewriteMarkKey(partition)] : [];
+  if (marks.length > 0) await table.write(marks.map((key) => ({ ...key, data: encode(null) })));
   await new StoryPass(table, address, settings, now, input, end).run();
-  if (end && end.tailKeys.length > 0) await table.write([], end.tailKeys);
+  const spent = [...marks, ...(end?.tailKeys ?? [])];
+  if (spent.length > 0) await table.write([], spent);
 }
 
 function mayWait({ checks, reclassify, importedUntil }: StoryInput, head: Head, settings: Settings): boolean {
@@ -67,7 +72,7 @@ class StoryPass {
     private readonly settings: Settings,
     private readonly now: number,
     private readonly input: StoryInput,
-    end: StoryEnd | undefined,
+    private readonly end: StoryEnd | undefined,
   ) {
     const { head, tail }: Pick<StoryEnd, "head" | "tail"> = end ?? {
       head: { segment: this.#emptySegment(0), clock: { now: 0 } },
@@ -115,7 +120,8 @@ class StoryPass {
     const displaced = carried !== undefined && carried !== JSON.stringify(segment.state);
     const isHead = segment.end === undefined;
     const isAsked = end > this.#forcedFrom || this.input.checks.some((check) => within(check.from));
-    if (observations.length === 0 || !(grown || displaced || isAsked || (isHead && this.#rewritten > 0))) return;
+    const needsCommit = isHead && (this.#rewritten > 0 || this.end?.interrupted);
+    if (observations.length === 0 || !(grown || displaced || isAsked || needsCommit)) return;
 
     const updated: Segment = {
       ...segment,
@@ -182,7 +188,7 @@ class StoryPass {
     const outlive = lasts || head.outlive === "always" ? undefined : newest(head.outlive, segment.keepUntil);
     if (segment.end === undefined) {
       // A tail never expires, so it must not follow a head that does.
-      const outline = outlive === undefined ? outlineOf(rows) : undefined;
+      const outline = this.settings.gathersRoutine && outlive === undefined ? outlineOf(segment, rows) : undefined;
       const data = encodeHead({ ...head, segment, unfinished: undefined, outline });
       return { ...headKey(this.#partition), data, expiresAt: outlive };
     }

@@ -7,7 +7,7 @@ import { encode } from "./codec.ts";
 import { fingerprintOf, type StoryEnd, type TailPiece } from "./head.ts";
 import { hourOf, listPartition, reminderKey, type StoryAddress, stamp, storyPartition, tailKey } from "./keys.ts";
 import { type Row, rowsOf } from "./rows.ts";
-import { fold, packObservations, split } from "./segment.ts";
+import { fold, packObservations, type Segment, split } from "./segment.ts";
 import type { Item, Table } from "./table.ts";
 
 /** Has the sweep ask for a rewrite of the head, which lists the routine updates that are in its tail. */
@@ -18,12 +18,16 @@ export interface Reminder extends StoryAddress {
 
 /** With its key, a piece of this size is one write unit. */
 const PIECE_BYTES = 900;
+/** Past these, a tail saves nothing. */
+const LARGEST_PIECE_BYTES = 16 * 1024;
+const MOST_PIECES = 100;
 /** A busy story's first routine update of the next hour comes sooner, and lists the tail without the sweep. */
 const REMIND_AFTER_HOUR = 10 * MINUTE;
 
-/** All that the rows say, but for the contents of their sheets. Nothing if there is no sheet. */
-export function outlineOf(rows: readonly Row[]): string | undefined {
-  if (rows.every((row) => row.sheetHour === undefined)) return undefined;
+/** All that the rows say, but for the contents of their sheets. Nothing if the segment's last hour has no sheet. */
+export function outlineOf({ observations }: Segment, rows: readonly Row[]): string | undefined {
+  const lastHour = hourOf(observations.at(-1)?.time ?? 0);
+  if (!rows.some((row) => row.sheetHour === lastHour)) return undefined;
   return digest(rows.map(({ sort, json, sheetHour }) => (sheetHour === undefined ? sort + json : sort)));
 }
 
@@ -38,18 +42,19 @@ export async function appendToTail(
   const { head, tail } = end;
   const known = [...head.segment.observations, ...tail];
   const [first, last] = [incoming[0], incoming.at(-1)];
-  if (!head.outline || head.unfinished || !first || !last || first.time < head.segment.start) return false;
+  if (!head.outline || head.unfinished || end.interrupted || end.pieces.length >= MOST_PIECES) return false;
+  if (!first || !last || first.time < head.segment.start) return false;
   const ids = new Set(known.map(({ id }) => id));
-  // A repeat may follow a crash, which only a rewrite repairs.
+  // A repeat may be a fuller copy, or follow a crash between a piece and its reminder.
   if (incoming.some(({ id }) => ids.has(id))) return false;
-  const grown = split({ ...head.segment, observations: inOrder([...known, ...incoming]) });
-  if (grown.length > 1) return false;
-  const rows = fold(grown, address).flatMap((folded) => rowsOf(folded, address, head.clock));
-  const hour = hourOf(last.time);
-  if (outlineOf(rows) !== head.outline || !rows.some((row) => row.sheetHour === hour)) return false;
+  const grown = { ...head.segment, observations: inOrder([...known, ...incoming]) };
+  if (split(grown).length > 1) return false;
+  const rows = fold([grown], address).flatMap((folded) => rowsOf(folded, address, head.clock));
+  if (outlineOf(grown, rows) !== head.outline) return false;
 
   const piece = pieceWith(storyPartition(address), end, known, incoming);
-  const due = Math.min(hour, now) + HOUR + REMIND_AFTER_HOUR;
+  if (piece.data.length > LARGEST_PIECE_BYTES) return false;
+  const due = Math.min(hourOf(last.time), now) + HOUR + REMIND_AFTER_HOUR;
   await table.write(end.reminded ? [piece] : [piece, reminderItem({ ...address, segment: head.segment.start, due })]);
   return true;
 }

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { isObject, type Json, type JsonObject, listAt } from "../json.ts";
-import { Memo, once } from "../memo.ts";
+import { Memo } from "../memo.ts";
 import {
   embedsContainer,
   hasSecretShape,
@@ -30,7 +30,7 @@ export class Redactor {
   readonly #everything: boolean;
   readonly #copies = new Memo<JsonObject>(500_000);
   /** Most sources are shared too, and then need not be compared as text. */
-  readonly #copiesOf = once((_: JsonObject) => new Map<string, JsonObject>());
+  readonly #lastCopies = new WeakMap<JsonObject, { purpose: string; copy: JsonObject }>();
   // The same few names and values come in every event.
   readonly #secretFields = remembered((name) => isSecretName(name, "field"));
   readonly #secretVariables = remembered((name) => isSecretName(name, "variable"));
@@ -50,9 +50,10 @@ export class Redactor {
   /** What `make` last gave for this purpose and an equal source. A workload's events repeat its spec, and share one copy. */
   shared(purpose: string, source: JsonObject | string, make: () => JsonObject): JsonObject {
     if (typeof source === "string") return this.#copies.get(`${purpose} ${source}`, make);
-    const copies = this.#copiesOf(source);
-    const copy = copies.get(purpose) ?? this.#copies.get(JSON.stringify([purpose, source]), make);
-    copies.set(purpose, copy);
+    const last = this.#lastCopies.get(source);
+    if (last?.purpose === purpose) return last.copy;
+    const copy = this.#copies.get(JSON.stringify([purpose, source]), make);
+    this.#lastCopies.set(source, { purpose, copy });
     return copy;
   }
 

@@ -29,7 +29,10 @@ async function dueIn(table: Table, { name, clock }: ClusterRecord, now: number):
     const row = decode<DueRow | Reminder>(item.data);
     if (!isDue(row)) continue;
     const { namespace, story, segment } = row;
-    checks.set(`${item.partition} ${segment}`, { kind: "due", cluster: name, namespace, story, from: segment, clock });
+    const where = { cluster: name, namespace, story, from: segment };
+    // A story whose clock has moved on reports the findings of late events at once, so only a finding may move it.
+    if ("facts" in row) checks.set(`${item.partition} ${segment}`, { kind: "due", ...where, clock });
+    else checks.set(item.partition, { kind: "due", ...where, clock: { now: 0 } });
   }
   return [...checks.values()];
 }

@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { afterEach, beforeEach, expect, it } from "vitest";
 import { inputOf } from "../../shared/classify/document.ts";
-import { decode } from "../../shared/history/codec.ts";
+import { decode, STORE_FORMAT } from "../../shared/history/codec.ts";
 import type { History } from "../../shared/history/history.ts";
 import { storedHistory } from "../../shared/history/stored-history.ts";
 import { type Embedded, openEmbedded } from "../../shared/queue/embedded.ts";
@@ -42,6 +42,7 @@ it("reads the rows of a store of format 1", async () => {
 it("goes on from its state, with the message that it had queued and one from SQS", async () => {
   await embedded.queue.send([openBody(fixture("sqs-body.txt").toString().trim())]);
   expect(await embedded.queue.settle()).toEqual([]);
+  expect(embedded.store.note("format"), "so that an older Rollcall refuses it").toBe(STORE_FORMAT);
   const { updates } = await listed(history);
   expect(updates).toHaveLength(rows.updates.length + 2);
   const images = updates.flatMap(({ object, changes }) =>

@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, it } from "vitest";
 import { MadeUpDeployment } from "../../bench/workloads.ts";
+import { digest } from "../../shared/digest.ts";
 import { inOrder, type Observation } from "../../shared/observe/observation.ts";
 import { classifyGroup } from "../../shared/queue/classifier.ts";
 import { DAY, HOUR, MINUTE } from "../../shared/time.ts";
@@ -156,4 +157,34 @@ it("reads a story whose tail is half removed as far as it is whole", async () =>
     tailOf(world).filter(({ sort }) => sort === "H000"),
   );
   expect(await world.history.story("lab", "shop", "web", {})).toMatchObject(expectedAfter(2));
+});
+
+it("withdraws what a dead attempt raised, although the next would fit the tail", async () => {
+  const base = await after(5);
+  const [write, ...rest] = steps[5];
+  for (let diesAt = 0; ; diesAt++) {
+    const world = await copyOf(base);
+    const attempt = classifyGroup(watched(world.table, diesAt), [about(rest)], world.settings, world.now);
+    if (await attempt.then(() => true).catch(() => false)) return expect(diesAt).toBeGreaterThan(3);
+    await world.classify(about(rest), about([write]));
+    expect(await world.statuses(), `died at write ${diesAt}`).toEqual([]);
+  }
+});
+
+it("does not hurry a late release's finding because a tail was listed", async () => {
+  const world = await after(ROLLED);
+  expect(tailOf(world)).not.toEqual([]);
+  await world.clockTo(END);
+  await world.classify(about(steps[ROLLED].slice(0, 1)));
+  expect(await world.statuses()).toEqual(["missed-rollout waiting"]);
+  expect(await world.news()).toEqual([]);
+});
+
+it("puts nothing large in the tail", async () => {
+  const world = await after(5);
+  const agent = Array.from({ length: 3000 }, (_, index) => digest(index)).join("");
+  await world.classify(
+    about(steps[5].map((each) => (each.type === "revision" ? { ...each, actor: { ...each.actor, agent } } : each))),
+  );
+  expect(tailOf(world)).toEqual([]);
 });

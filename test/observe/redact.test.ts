@@ -159,3 +159,12 @@ test("a key named __proto__ is a key like any other", () => {
     { path: "spec.template.spec.__proto__.constructor", before: "a", after: "b", cause: "requested" },
   ]);
 });
+
+test("a shared source is remembered with its last purpose only", () => {
+  const [redactor, source] = [new Redactor("key", "secrets"), { image: "web:1" }];
+  const copyFor = (index) => redactor.shared(`${index} ${"x".repeat(300_000)}`, source, () => ({ index }));
+  const first = copyFor(0);
+  expect(copyFor(0)).toBe(first);
+  expect([copyFor(1), copyFor(2)]).toEqual([{ index: 1 }, { index: 2 }]);
+  expect(copyFor(0)).not.toBe(first);
+});
