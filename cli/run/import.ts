@@ -2,11 +2,12 @@ import { listInputs } from "../../shared/audit/files.ts";
 import { type InputBatch, readFiles } from "../../shared/audit/inputs.ts";
 import { UserError } from "../../shared/errors.ts";
 import { checkClusterName } from "../../shared/history/cluster-name.ts";
-import { readRegistration } from "../../shared/history/registration.ts";
+import { readRegistrations } from "../../shared/history/registration.ts";
+import type { Table } from "../../shared/history/table.ts";
 import { createObserver } from "../../shared/observe/observer.ts";
 import { ABRIDGED } from "../../shared/observe/repeats.ts";
 import { backfill } from "../../shared/queue/backfill.ts";
-import { plural } from "../../shared/text.ts";
+import { listed, plural } from "../../shared/text.ts";
 import { ReadingLog } from "../analyze/reading-log.ts";
 import { openBackend, withBackend } from "../backend.ts";
 import { type BackendFlags, parseLabel, type SettingsFlags } from "../backend-options.ts";
@@ -36,12 +37,18 @@ export async function runImport(files: string[], flags: ImportFlags): Promise<vo
     for (const { cluster, events, unreadable } of imported) {
       const lost = unreadable > 0 ? `; ${plural(unreadable, "record")} could not be read` : "";
       console.log(`${cluster}: imported ${plural(events, "event")}${lost}.`);
-      if (!backend.local && !(await readRegistration(backend.table, cluster))) {
-        console.error(`rollcall: ${cluster} is not in the stack's configuration, so it has a history of its own.`);
-      }
     }
     console.log(outcome);
+    if (!backend.local) await noteStrangers(backend.table, imported);
   });
+}
+
+/** A retired cluster's logs are welcome, but a mistyped name would split a history in silence. */
+async function noteStrangers(table: Table, imported: readonly { cluster: string }[]): Promise<void> {
+  const known = new Set((await readRegistrations(table)).map(({ name }) => name));
+  const strangers = imported.map(({ cluster }) => cluster).filter((name) => !known.has(name));
+  if (strangers.length > 0)
+    console.error(`rollcall: imported, but not in the stack's configuration: ${listed(strangers)}.`);
 }
 
 /** Reads the first batch at once, so that input which is no log is refused before a store is created. */

@@ -19,7 +19,7 @@ export interface Head {
   unfinished?: { from: number; quietUntil?: number };
   /** The last `reclassify` request that was begun. */
   reclassified?: string;
-  /** The `outlineOf` its rows, if it may have a tail. */
+  /** Its `outlineOfRows`, if it may have a tail. */
   outline?: string;
 }
 

@@ -31,7 +31,7 @@ export interface Folded {
   after?: string;
 }
 
-/** Every message rewrites the head, and every segment repeats the state: these balance the two costs. */
+/** Most messages rewrite the head, and every segment repeats the state: these balance the two costs. */
 const MOST_WEIGHT = 160;
 const MOST_BYTES = 256 * 1024;
 

@@ -9,7 +9,7 @@ import { fold, packSegment, type Segment, split, unpackSegment } from "./segment
 import { expiryOf, type Settings } from "./settings.ts";
 import { feedItems } from "./stored-feed.ts";
 import type { Item, Table } from "./table.ts";
-import { appendToTail, outlineOf } from "./tail.ts";
+import { appendToTail, outlineOfRows } from "./tail.ts";
 
 /** All that a batch of messages asks of one story. */
 export interface StoryInput {
@@ -188,7 +188,7 @@ class StoryPass {
     const outlive = lasts || head.outlive === "always" ? undefined : newest(head.outlive, segment.keepUntil);
     if (segment.end === undefined) {
       // A tail never expires, so it must not follow a head that does.
-      const outline = this.settings.gathersRoutine && outlive === undefined ? outlineOf(segment, rows) : undefined;
+      const outline = this.settings.gathersRoutine && outlive === undefined ? outlineOfRows(segment, rows) : undefined;
       const data = encodeHead({ ...head, segment, unfinished: undefined, outline });
       return { ...headKey(this.#partition), data, expiresAt: outlive };
     }

@@ -25,7 +25,7 @@ const MOST_PIECES = 100;
 const REMIND_AFTER_HOUR = 10 * MINUTE;
 
 /** All that the rows say, but for the contents of their sheets. Nothing if the segment's last hour has no sheet. */
-export function outlineOf({ observations }: Segment, rows: readonly Row[]): string | undefined {
+export function outlineOfRows({ observations }: Segment, rows: readonly Row[]): string | undefined {
   const lastHour = hourOf(observations.at(-1)?.time ?? 0);
   if (!rows.some((row) => row.sheetHour === lastHour)) return undefined;
   return digest(rows.map(({ sort, json, sheetHour }) => (sheetHour === undefined ? sort + json : sort)));
@@ -50,7 +50,7 @@ export async function appendToTail(
   const grown = { ...head.segment, observations: inOrder([...known, ...incoming]) };
   if (split(grown).length > 1) return false;
   const rows = fold([grown], address).flatMap((folded) => rowsOf(folded, address, head.clock));
-  if (outlineOf(grown, rows) !== head.outline) return false;
+  if (outlineOfRows(grown, rows) !== head.outline) return false;
 
   const piece = pieceWith(storyPartition(address), end, known, incoming);
   if (piece.data.length > LARGEST_PIECE_BYTES) return false;

@@ -33,5 +33,8 @@ it("an import says when a cluster is not one of the stack's", async () => {
   const log = write("typo.log", new MadeUpDeployment("shop", "web").create(START));
   const result = await run(["import", `lbb=${log}`, "--stack", "Rollcall"], cloud.environmentOf("admin"));
   await cloud.close();
-  expect(result).toMatchObject({ status: 0, stderr: expect.stringContaining("lbb is not in the stack's") });
+  expect(result).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("not in the stack's configuration: lbb."),
+  });
 });

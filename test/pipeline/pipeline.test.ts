@@ -63,7 +63,7 @@ describe("every recording gives the document that analyze gives", () => {
     const files = recordingNames.map((name) => `file-${name}=${recordingPath(name)}`);
     expect(await run(["import", ...files, ...STACK], cloud.environmentOf("admin"))).toMatchObject({
       status: 0,
-      stderr: "",
+      stderr: expect.stringMatching(/^rollcall: imported, but not in the stack's configuration: file-.*\n$/),
     });
     await pipeline.drain();
     const { stdout } = await run(["reclassify", ...STACK, "--cluster", "file-helm-*"], cloud.environmentOf("admin"));
