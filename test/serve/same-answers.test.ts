@@ -82,8 +82,8 @@ describe("no acknowledged event is lost", () => {
   });
 
   it("when the disk is full: the batch is refused, and taken later", async () => {
-    // A limit on the size of files makes the store's writes fail as a full disk does.
-    const limited = ["sh", "-c", 'trap "" XFSZ; ulimit -f 300; exec "$@"', "sh"];
+    // A limit on the size of files makes the store's writes fail as a full disk does. About half the batches fit.
+    const limited = ["sh", "-c", 'trap "" XFSZ; ulimit -f 200; exec "$@"', "sh"];
     const cramped = await startServe(path("full"), [], limited);
     const refused: object[][] = [];
     try {
