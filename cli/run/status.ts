@@ -3,6 +3,7 @@ import { bodiesAdvice } from "../../shared/audit/advice.ts";
 import { aside, type Block, type Line, paragraph, section, table } from "../../shared/report/blocks.ts";
 import { selectClusters } from "../../shared/report/clusters.ts";
 import { jsonText } from "../../shared/report/render/json.ts";
+import { timeText } from "../../shared/report/words.ts";
 import { plural } from "../../shared/text.ts";
 import { type Backlog, openBackend, withBackend } from "../backend.ts";
 import type { BackendFlags } from "../backend-options.ts";
@@ -36,14 +37,14 @@ function clusterBlocks(clusters: ClusterStatus[]): Block[] {
   const rows = clusters.map((cluster) => [
     cluster.name,
     { text: cluster.state, tone: TONES[cluster.state] },
-    cluster.lastEvent ? shortTime(cluster.lastEvent) : "",
+    cluster.lastEvent ? timeText(cluster.lastEvent) : "",
     cluster.lagSeconds === undefined ? "" : lagText(cluster.lagSeconds),
     cluster.gaps.length,
     cluster.counts.unreadable,
     levelText(cluster),
   ]);
   const gaps = clusters.flatMap(({ name, gaps }) =>
-    gaps.slice(-GAPS_SHOWN).map((gap) => [name, shortTime(gap.since), shortTime(gap.until ?? ""), gap.what]),
+    gaps.slice(-GAPS_SHOWN).map((gap) => [name, timeText(gap.since), timeText(gap.until ?? ""), gap.what]),
   );
   const isCut = clusters.some((cluster) => cluster.gaps.length > GAPS_SHOWN);
   const lacksBodies = clusters.some(({ auditLevel = "RequestResponse" }) => auditLevel !== "RequestResponse");
@@ -69,8 +70,6 @@ function levelText({ auditLevel, counts: { writes, bodiless, requestOnly, trunca
   const lacking = bodiless + requestOnly + truncated;
   return lacking > 0 ? `${auditLevel}, but ${lacking} of ${plural(writes, "write")} lack a body` : auditLevel;
 }
-
-const shortTime = (time: string): string => time.slice(0, 19).replace("T", " ");
 
 function lagText(seconds: number): string {
   if (seconds < 120) return `${seconds}s`;

@@ -1,3 +1,4 @@
+import { isUsableToken } from "../../forwarder/listen/credentials.ts";
 import { bearsToken } from "../../forwarder/webhook.ts";
 import { isClusterName } from "../../shared/audit/cluster-name.ts";
 import { UserError } from "../../shared/errors.ts";
@@ -8,8 +9,6 @@ export interface Token {
   cluster?: string;
 }
 
-const TOKEN = /^[!-~]{16,}$/;
-
 /** No error quotes the file: every word in it may be a token. */
 export function parseTokens(text: string, file: string): Token[] {
   const tokens: Token[] = [];
@@ -17,7 +16,8 @@ export function parseTokens(text: string, file: string): Token[] {
     const [secret = "", cluster, ...more] = line.trim().split(/\s+/);
     if (secret === "" || secret.startsWith("#")) continue;
     const refuse = (why: string): UserError => new UserError(`${file}, line ${index + 1}: ${why}`);
-    if (!TOKEN.test(secret)) throw refuse("a token is at least 16 ASCII characters; `openssl rand -hex 24` makes one.");
+    if (!isUsableToken(secret))
+      throw refuse("a token is at least 16 ASCII characters; `openssl rand -hex 24` makes one.");
     if (more.length > 0 || (cluster !== undefined && !isClusterName(cluster))) {
       throw refuse("a token may be followed by one cluster's name, and nothing else.");
     }

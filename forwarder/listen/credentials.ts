@@ -37,13 +37,16 @@ export async function readCredentials({ tlsCert, tlsKey, clientCa, tokenFile }: 
   return { tls, tokens };
 }
 
+export function isUsableToken(token: string): boolean {
+  return token.length >= SHORTEST_TOKEN && /^[!-~]+$/.test(token);
+}
+
 /** One on each line, so that a new token can be added before the old one is taken away. */
 async function readTokens(path: string): Promise<string[]> {
   const lines = (await readText(path, "--token-file")).split(/[\r\n]/).map((line) => line.trim());
   // Taken for a token, a row of # or a token that was commented out would let a sender in.
   const tokens = lines.filter((line) => line !== "" && !line.startsWith("#"));
-  const usable = (token: string): boolean => token.length >= SHORTEST_TOKEN && /^[!-~]+$/.test(token);
-  if (tokens.length > 0 && tokens.every(usable)) return tokens;
+  if (tokens.length > 0 && tokens.every(isUsableToken)) return tokens;
   throw new UserError(
     `${path} must hold a token of at least ${SHORTEST_TOKEN} ASCII characters without spaces on each line that is ` +
       "not a # comment; `openssl rand -hex 32` makes one.",

@@ -1,4 +1,4 @@
-import { NEWLINE } from "./open-log.ts";
+import { NEWLINE } from "../../shared/audit/ascii.ts";
 
 export type Cut = { type: "lines"; bytes: Buffer } | { type: "overlong" };
 

@@ -4,9 +4,9 @@ import { type FileHandle, open } from "node:fs/promises";
 import { pipeline, Readable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { createGunzip } from "node:zlib";
+import { NEWLINE } from "../../shared/audit/ascii.ts";
 import { messageOf } from "../../shared/errors.ts";
 
-export const NEWLINE = 0x0a;
 /** As a string, a chunk of this size still fits V8's young generation. */
 const CHUNK_BYTES = 120 * 1024;
 const HEAD_BYTES = 4096;

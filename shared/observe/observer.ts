@@ -5,11 +5,11 @@ import { globMatcher } from "../glob.ts";
 import type { JsonObject } from "../json.ts";
 import { observeDenial } from "./denied.ts";
 import { workloadKind } from "./kinds.ts";
-import type { Loss, Observation, Sighting, Write } from "./observation.ts";
+import type { Loss, Observation, Sighting } from "./observation.ts";
 import { observePodRemoval } from "./pod.ts";
 import { type RedactMode, Redactor } from "./redact.ts";
 import { isOwnedReplicaSet, observeRevision } from "./revision.ts";
-import { isWanted } from "./scope.ts";
+import { isWanted, isWriteVerb } from "./scope.ts";
 import { observeSighting } from "./sighting.ts";
 import { type Subject, subjectsOf } from "./subject.ts";
 import { observeWrite } from "./write.ts";
@@ -36,7 +36,6 @@ export interface Observer {
 }
 
 const FORWARDER = "rollcall-forwarder";
-const WRITE_VERBS: readonly Write["verb"][] = ["create", "update", "patch", "delete", "deletecollection"];
 
 export function createObserver({ key, redact, excludeNamespaces = [] }: ObserverOptions): Observer {
   const redactor = new Redactor(key, redact);
@@ -91,7 +90,7 @@ function isRevision(subject: Subject): boolean {
 
 function observeSubject(subject: Subject, redactor: Redactor): Observation[] {
   const { event, ref, base } = subject;
-  const verb = WRITE_VERBS.find((each) => each === event.verb);
+  const verb = isWriteVerb(event.verb) ? event.verb : undefined;
   const code = event.code ?? 200;
   if (code >= 300) return verb && ref.apiGroup !== "" ? observeDenial(subject, code) : [];
   if (!verb) return [{ ...base, resourceVersion: undefined, type: "lookup" }];

@@ -1,8 +1,15 @@
 import type { EventHeader } from "../audit/event.ts";
 import { workloadKind } from "./kinds.ts";
+import type { Write } from "./observation.ts";
 import { isHelmAgent } from "./writer.ts";
 
-const WRITES = ["create", "update", "patch", "delete", "deletecollection"];
+const WRITE_VERBS: readonly string[] = [
+  "create",
+  "update",
+  "patch",
+  "delete",
+  "deletecollection",
+] satisfies Write["verb"][];
 
 /** Busy groups whose objects no deployer writes. */
 const UNTRACKED_GROUPS = [
@@ -21,11 +28,15 @@ export function isWanted(header: EventHeader): boolean {
   // The API server keeps its own objects up to date, but is never a deployer.
   if (header.username === "system:apiserver" || UNTRACKED_GROUPS.includes(apiGroup)) return false;
   if (verb === "get") return subresource === "" && isHelmAgent(header.userAgent);
-  if (!WRITES.includes(verb)) return false;
+  if (!isWriteVerb(verb)) return false;
   if (subresource === "") return true;
   // A Job's template cannot change, and its controller writes its status for every pod.
   if (subresource === "status") return workloadKind({ group: apiGroup, resource }) !== "Job";
   return subresource === "scale" || subresource === "rollback";
+}
+
+export function isWriteVerb(verb: string): verb is Write["verb"] {
+  return WRITE_VERBS.includes(verb);
 }
 
 function removesPod({ verb, subresource, username }: EventHeader): boolean {

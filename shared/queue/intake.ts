@@ -72,7 +72,10 @@ export class Intake {
     for (const event of batch.skimmed) see(event.time, event.username, event.userAgent);
     for (const observation of observations) counts.note(observation);
     counts.unreadable(batch.unreadable.length);
-    if (latest !== undefined) [this.#latest, this.#newest] = [latest, Math.max(this.#newest ?? 0, latest)];
+    if (latest !== undefined) {
+      this.#latest = latest;
+      this.#newest = Math.max(this.#newest ?? 0, latest);
+    }
     return observations;
   }
 

@@ -56,7 +56,6 @@ function innerSteps(before: Json | undefined, after: Json | undefined, steps: St
       .concat(added)
       .sort();
   }
-  if (!Array.isArray(before) && !Array.isArray(after)) return [];
   const sides = [before, after].filter((side) => side !== undefined);
   if (!sides.every((side) => Array.isArray(side))) return [];
   const key = itemKey(steps.at(-1), ...sides);
